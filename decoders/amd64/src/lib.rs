@@ -1,0 +1,1 @@
+//! The amd64 front end of isasim.

@@ -1,0 +1,1 @@
+//! IEEE 754 arithmetic with each architecture's policy, for isasim.

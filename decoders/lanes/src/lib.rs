@@ -1,0 +1,1 @@
+//! Lane-wise vector operations and cryptographic rounds, for isasim.

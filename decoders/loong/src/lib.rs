@@ -1,0 +1,1 @@
+//! The LoongArch front end of isasim.

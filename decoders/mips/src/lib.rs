@@ -1,0 +1,1 @@
+//! The MIPS front end of isasim.

@@ -1,0 +1,1 @@
+//! The POWER front end of isasim.

@@ -1,0 +1,1 @@
+//! The RISC-V front end of isasim.

@@ -1,0 +1,1 @@
+//! The s390x front end of isasim.

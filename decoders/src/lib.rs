@@ -1,0 +1,1 @@
+//! Every front end of isasim, by port.

@@ -1,0 +1,1 @@
+//! ELF files as memory images with symbols and source lines, for isasim.

@@ -1,0 +1,1 @@
+//! The differential fuzzer of isasim and its oracle protocol.

@@ -1,0 +1,1 @@
+//! The Linux process that isasim gives its guests.

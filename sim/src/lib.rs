@@ -1,0 +1,1 @@
+//! Run and call machine code of other architectures from Rust.
