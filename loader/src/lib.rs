@@ -1,1 +1,25 @@
 //! ELF files as memory images with symbols and source lines, for isasim.
+//!
+//! An [`Image`] says what to map and where; it runs nothing. Opening one reads only the headers. Symbols, DWARF and
+//! Go's tables are parsed on first use, and when they are damaged they count as absent.
+#![forbid(unsafe_code)]
+
+mod abi;
+mod bytes;
+mod dwarf;
+mod elf;
+mod error;
+mod go;
+mod image;
+mod pclntab;
+mod signature;
+mod symbols;
+
+pub use abi::{MipsFpAbi, PpcAbi};
+pub use dwarf::SourceLine;
+pub use error::{LoadError, SymbolError};
+pub use go::GoVersion;
+pub use image::{Image, Kind, ProgramHeaders, Segment, TlsTemplate};
+pub use pclntab::GoFunction;
+pub use signature::{Language, Parameter, Signature, Type};
+pub use symbols::{Symbol, SymbolKind};
