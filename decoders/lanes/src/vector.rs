@@ -2,7 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
-use bytemuck::{Zeroable, cast};
+// Unlike `cast`, this leaves no run-time checks in builds with debug assertions.
+use bytemuck::must_cast;
 
 use crate::Element;
 
@@ -152,26 +153,26 @@ impl V128 {
     /// The lanes as an array: `v.to_array::<i16>()` is an `[i16; 8]`.
     #[inline]
     pub fn to_array<T: Element>(self) -> T::Array {
-        cast(self.0)
+        must_cast(self.0)
     }
 
     /// The vector with these lanes.
     #[inline]
     pub fn from_array<T: Element<Array = [T; N]>, const N: usize>(lanes: [T; N]) -> V128 {
-        V128(cast::<T::Array, _>(lanes))
+        V128(must_cast::<T::Array, _>(lanes))
     }
 
     /// Lane `i` is `f(i)`. Calls `f` in rising order.
     #[inline(always)]
     pub fn build<T: Element>(mut f: impl FnMut(usize) -> T) -> V128 {
-        let mut lanes = T::Array::zeroed();
+        let mut lanes = V128::ZERO.to_array::<T>();
         // A range iterator would have to be optimised away again in each of a thousand kernels.
         let mut i = 0;
         while i < T::COUNT {
             lanes[i] = f(i);
             i = i.wrapping_add(1);
         }
-        V128(cast(lanes))
+        V128(must_cast(lanes))
     }
 
     /// Applies `f` to each lane: `a.map(|x: i16| x >> 1)`.

@@ -22,7 +22,7 @@ pub(super) fn kernel(op: LaneOp, lane: Lane) -> Option<Kernel> {
         };
         ($length:expr, $i:pat => $valid:expr) => {
             narrow!(lane, |a, b, c| {
-                let table: [U; 2 * U::COUNT] = bytemuck::cast([a.0, b.0]);
+                let table: [U; 2 * U::COUNT] = bytemuck::must_cast([a.0, b.0]);
                 c.map::<U>(|i| table[i as usize % $length]) & c.map::<U>(|$i| if $valid { !0 } else { 0 })
             })
         };
