@@ -30,8 +30,9 @@ impl Env {
     pub(crate) fn propagate_nan(&mut self, from: Format, to: Format, operands: &[u128]) -> u128 {
         let nan = self.pick_nan(from, operands);
         let fraction = from.fraction(nan) << (128 - from.precision()) >> (128 - to.precision());
-        // A legacy MIPS NaN can lose its whole payload, and its default NaN does not widen to the wider one.
-        if fraction == 0 || nan == self.policy.default_nan(from) {
+        // A legacy MIPS NaN can lose its whole payload, and one default NaN does not widen to another.
+        let generated = nan == self.policy.default_nan(from) && (self.default_nan || !operands.contains(&nan));
+        if generated || fraction == 0 {
             return self.policy.default_nan(to);
         }
         to.pack(from.is_negative(nan), to.max_biased_exponent(), fraction)
