@@ -47,7 +47,17 @@ static Value x87(int op, Value a, Value b) {
     case DIV: X87("fdiv %%st(1), %%st"); break;
     case SQRT: X87("fsqrt"); break;
     case INTEGRAL: X87("frndint"); break;
-    case REMAINDER: do X87("fprem1"); while (x87_status & 0x400); x87_status = 0; break;
+    case REMAINDER:
+        X87("fprem1");
+        if (x87_status & 0x400) {
+            // A partial remainder may be denormal, but only the real operands' flags count.
+            fenv_t first;
+            fegetenv(&first);
+            do X87("fprem1"); while (x87_status & 0x400);
+            fesetenv(&first);
+        }
+        x87_status = 0; // C1 is a quotient bit here.
+        break;
     case TO_INT: {
         unsigned long n;
         asm volatile("fistpll %0; fnstsw %1" : "=m"(n), "=m"(x87_status) : "t"(a.e) : "st");
@@ -71,7 +81,8 @@ static Value quad(int op, Value a, Value b, Value c) {
     case MUL_ADD: a.q = fmaf128(a.q, b.q, c.q); break;
     case FROM_INT: a.q = (long)a.bits; break;
     case INTEGRAL: a.q = rintf128(a.q); break;
-    case REMAINDER: a.q = remainderf128(a.q, b.q); break;
+    // A remainder is exact in any mode, but glibc gives a zero one the wrong sign when rounding down.
+    case REMAINDER: fesetround(FE_TONEAREST); a.q = remainderf128(a.q, b.q); break;
     }
     return a;
 }
