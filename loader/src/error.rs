@@ -28,11 +28,15 @@ pub enum LoadError {
     Unsupported(String),
     #[error("the file is damaged: {0}")]
     Damaged(String),
+    #[error("the relocation {name} at {} against `{}` {problem}", place.escape_debug(), symbol.escape_debug())]
+    Relocation { name: String, place: String, symbol: String, problem: String },
+    #[error("in the member {}: {error}", name.escape_debug())]
+    Member { name: String, error: Box<LoadError> },
 }
 
 impl LoadError {
     pub(crate) fn damaged(what: impl ToString) -> Self {
-        Self::Damaged(what.to_string())
+        Self::Damaged(what.to_string().replace(char::is_control, " "))
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use goblin::elf::header::{ET_CORE, ET_DYN, ET_EXEC};
+use goblin::elf::header::{ET_CORE, ET_DYN, ET_EXEC, ET_REL};
 use goblin::elf::program_header::{PT_DYNAMIC, PT_GNU_STACK, PT_INTERP, PT_LOAD, PT_TLS};
 use goblin::elf::{Header, ProgramHeader};
 use isasim_core::Port;
@@ -14,6 +14,7 @@ use crate::LoadError;
 use crate::bytes::{number, slice, string, tail};
 use crate::dwarf::DebugInfo;
 use crate::elf::{self, Section};
+use crate::link::Linkage;
 use crate::pclntab::Pclntab;
 use crate::symbols::SymbolTable;
 
@@ -71,6 +72,7 @@ pub struct Image {
     pub(crate) program: Vec<ProgramHeader>,
     pub(crate) sections: Vec<Section>,
     pub(crate) bias: u64,
+    pub(crate) linkage: Option<Linkage>,
     pub(crate) symbols: OnceLock<SymbolTable>,
     pub(crate) debug_info: OnceLock<Option<DebugInfo>>,
     pub(crate) pclntab: OnceLock<Option<Pclntab>>,
@@ -87,10 +89,14 @@ impl Image {
         }
     }
 
-    /// Parses a whole file.
+    /// Parses a whole file. A relocatable object or an archive is [linked](Self::link).
     pub fn parse(bytes: Vec<u8>) -> Result<Self, LoadError> {
+        if bytes.starts_with(goblin::archive::MAGIC) {
+            return Self::link(&[&bytes]);
+        }
         let (port, header) = elf::identify(&bytes)?;
         let kind = match header.e_type {
+            ET_REL => return Self::link(&[&bytes]),
             ET_EXEC => Kind::Executable,
             ET_DYN => Kind::SharedObject,
             ET_CORE => return Err(LoadError::Unsupported("a core dump; give the program itself".to_owned())),
@@ -119,7 +125,7 @@ impl Image {
         sections: Vec<Section>,
     ) -> Self {
         let (symbols, debug_info, pclntab) = Default::default();
-        Self { bytes, port, kind, header, program, sections, bias: 0, symbols, debug_info, pclntab }
+        Self { bytes, port, kind, header, program, sections, bias: 0, linkage: None, symbols, debug_info, pclntab }
     }
 
     /// The port of the ELF file that starts with `header` (64 bytes are enough), if it is a supported one.
@@ -168,7 +174,7 @@ impl Image {
     /// The whole pages from the lowest segment to the highest.
     pub fn span(&self) -> Range<u64> {
         let start = self.loads().map(|load| load.p_vaddr).min().unwrap_or(0);
-        let end = self.loads().map(|load| load.p_vaddr + load.p_memsz).max().unwrap_or(0);
+        let end = self.loads().map(|load| load.p_vaddr.saturating_add(load.p_memsz)).max().unwrap_or(0);
         self.biased(start & !(PAGE_SIZE - 1))..self.biased(end.next_multiple_of(PAGE_SIZE))
     }
 

@@ -165,7 +165,14 @@ impl Image {
         Symbol { address: self.biased(symbol.address), toc: symbol.toc.map(|toc| self.biased(toc)), ..symbol.clone() }
     }
 
-    fn symbol_table(&self) -> &SymbolTable {
+    /// The unbiased value of any entry of the symbol table, even an absolute one.
+    pub(crate) fn symbol_value(&self, name: &str) -> Option<u64> {
+        let table = self.sections.iter().find(|section| section.header.sh_type == SHT_SYMTAB)?;
+        let entries = elf::symbols(&self.bytes, self.port, &self.sections, table)?;
+        entries.iter().find(|(found, entry)| *found == name && entry.st_value != 0).map(|(_, entry)| entry.st_value)
+    }
+
+    pub(crate) fn symbol_table(&self) -> &SymbolTable {
         self.symbols.get_or_init(|| {
             let mut symbols = self.elf_symbols(SHT_SYMTAB).unwrap_or_default();
             if symbols.is_empty() {
