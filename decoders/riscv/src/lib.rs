@@ -1,1 +1,50 @@
 //! The RISC-V front end of isasim.
+
+mod abi;
+mod atomic;
+mod base;
+mod bitmanip;
+mod compressed;
+mod csr;
+mod features;
+mod float;
+mod multiply;
+mod registers;
+mod shapes;
+mod text;
+
+use isasim_core::float::Policy;
+use isasim_core::{Endian, Extension, FloatUnit, Isa, Layout, Table};
+
+pub static ISA: Isa = Isa {
+    decoder: &TABLE,
+    alignment: 2,
+    features: features::FEATURES,
+    models: |_| features::MODELS,
+    registers: registers::describe,
+    reset: |_, _| {},
+    float: FloatUnit::new(&Policy::RISCV),
+    abi: |_| &abi::ABI,
+    demo: |_| include_bytes!("../demo/riscv64.elf"),
+};
+
+const LAYOUT: Layout = Layout { unit: 2, length: |parcel| if parcel & 3 == 3 { 4 } else { 2 }, order: Endian::Little };
+
+static TABLE: Table = Table::new(LAYOUT, EXTENSIONS, text::operand);
+
+const EXTENSIONS: &[Extension] = &[
+    base::I,
+    base::ZIFENCEI,
+    base::ZICOND,
+    base::PRIVILEGED,
+    csr::ZICSR,
+    multiply::M,
+    atomic::A,
+    float::F,
+    float::D,
+    compressed::C,
+    bitmanip::ZBA,
+    bitmanip::ZBB,
+    bitmanip::ZBC,
+    bitmanip::ZBS,
+];

@@ -1,1 +1,13 @@
-//! Guest memory and the interpreter of isasim.
+//! Guest memory and the engines that run micro-ops on it. Nothing here knows an instruction set.
+
+mod block;
+mod bus;
+mod interpreter;
+mod machine;
+mod memory;
+mod observer;
+mod stepper;
+
+pub use machine::{Machine, Stop};
+pub use memory::{ADDRESS_LIMIT, Backing, MapError, Memory, PAGE_SIZE, Permissions, Region, Sharing};
+pub use observer::{MemoryAccess, Observer, Step};

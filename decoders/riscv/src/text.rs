@@ -1,0 +1,25 @@
+//! The text of operands.
+
+use isasim_core::Fields;
+
+use crate::csr;
+use crate::registers::{F_NAMES, X_NAMES};
+
+pub fn operand(i: Fields, kind: &str, name: &str) -> String {
+    match kind {
+        "x" => X_NAMES[i.index(name)].into(),
+        "f" => F_NAMES[i.index(name)].into(),
+        // The three-bit register fields of compressed instructions.
+        "x'" => X_NAMES[8 + i.index(name)].into(),
+        "f'" => F_NAMES[8 + i.index(name)].into(),
+        "upper" => format!("{:#x}", i.s(name) >> 12 & 0xfffff),
+        "csr" => csr::name(i.u("csr")),
+        "aqrl" => ["", ".rl", ".aq", ".aqrl"][i.index("aq") << 1 | i.index("rl")].into(),
+        "rm" => [", rne", ", rtz", ", rdn", ", rup", ", rmm", "", "", ""][i.index("rm")].into(),
+        // Assemblers give a conversion that never rounds the mode 0.
+        "exact_rm" => ["", ", rtz", ", rdn", ", rup", ", rmm", "", "", ", dyn"][i.index("rm")].into(),
+        "iorw" if i.u(name) == 0 => "0".into(),
+        "iorw" => "iorw".chars().zip([8, 4, 2, 1]).filter(|(_, bit)| i.u(name) & bit != 0).map(|(c, _)| c).collect(),
+        _ => unreachable!("no operand is of kind {kind}"),
+    }
+}

@@ -1,0 +1,11 @@
+//! `isasim run`.
+
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn execute(_: Args) -> ExitCode {
+    eprintln!("isasim: run is not built yet");
+    ExitCode::from(2)
+}

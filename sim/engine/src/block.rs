@@ -1,0 +1,205 @@
+//! Blocks: runs of instructions with one entry and any number of exits, as every engine takes them.
+
+use std::ops::Range;
+
+use isasim_core::op::{Flow, Op, Span};
+use isasim_core::{
+    Access, Builder, Cpu, DecodeError, Delay, Illegal, Insn, JumpKind, MAX_INSN_LEN, MemoryFault, Reg, SlotSet, Test,
+    Trap, Val,
+};
+
+use crate::Memory;
+
+/// A block ends after this many instructions, or one more for a delay slot.
+const MAX_INSTRUCTIONS: u32 = 48;
+
+/// Decodes the instruction at `pc`.
+pub(crate) fn fetch(cpu: Cpu, memory: &Memory, pc: u64) -> Result<Insn, Trap> {
+    MemoryFault::check_alignment(pc, cpu.isa().alignment, Access::Execute)?;
+    cpu.decode(pc, memory.code(pc, MAX_INSN_LEN as u64)).map_err(|error| {
+        match (error, memory.probe(pc, MAX_INSN_LEN as u64, Access::Execute)) {
+            (DecodeError::Truncated, Err(fault)) => fault.into(),
+            _ => Illegal::Undefined.into(),
+        }
+    })
+}
+
+/// Where the guest stands if a block is left at a node.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Site {
+    pub pc: u64,
+    /// How many of the block's instructions are complete.
+    pub retired: u32,
+}
+
+#[derive(Clone)]
+pub(crate) enum Action {
+    Op(Op),
+    /// Leaves for `target` if the test holds. The site's `pc` is where a call returns to.
+    Jump {
+        test: Test,
+        target: Val,
+        #[expect(dead_code)]
+        kind: JumpKind,
+    },
+    Trap(Trap),
+    /// The end of an instruction that stores: the block is left here if that changed decoded instructions.
+    Checkpoint,
+    /// Leaves the next instruction to the stepper.
+    Step,
+}
+
+#[derive(Clone)]
+pub(crate) struct Node {
+    pub site: Site,
+    pub action: Action,
+}
+
+/// Its last node always leaves.
+pub(crate) struct Block {
+    pub code: Range<u64>,
+    pub instructions: u32,
+    pub nodes: Vec<Node>,
+}
+
+/// Makes blocks, and keeps its buffers between them.
+pub(crate) struct BlockBuilder {
+    builder: Builder,
+    block: Block,
+}
+
+impl BlockBuilder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { builder: Builder::new(cpu), block: Block { code: 0..0, instructions: 0, nodes: Vec::new() } }
+    }
+
+    /// Decodes the block at `pc`, and has `memory` watch its bytes.
+    pub fn build(&mut self, memory: &mut Memory, pc: u64) -> Result<&Block, Trap> {
+        let mut insn = fetch(self.builder.cpu(), memory, pc)?;
+        self.builder.start_block();
+        self.block.nodes.clear();
+        (self.block.code, self.block.instructions) = (pc..pc, 0);
+        while self.append(memory, &insn) {
+            match fetch(self.builder.cpu(), memory, self.block.code.end) {
+                Ok(next) if self.block.instructions < MAX_INSTRUCTIONS => insn = next,
+                _ => {
+                    self.jump(Test::ALWAYS, Val::Imm(self.block.code.end), JumpKind::Plain);
+                    break;
+                }
+            }
+        }
+        drop_dead_writes(&mut self.block.nodes);
+        memory.mark_code(self.block.code.clone());
+        Ok(&self.block)
+    }
+
+    /// The place after the last instruction that was added.
+    fn here(&self) -> Site {
+        Site { pc: self.block.code.end, retired: self.block.instructions }
+    }
+
+    fn push(&mut self, site: Site, action: Action) {
+        self.block.nodes.push(Node { site, action });
+    }
+
+    fn jump(&mut self, test: Test, target: Val, kind: JumpKind) {
+        if test != Test::NEVER {
+            self.push(self.here(), Action::Jump { test, target, kind });
+        }
+    }
+
+    /// Adds an instruction's micro-ops, whose faults are reported at `pc`. Says also whether they store.
+    fn lower(&mut self, insn: &Insn, pc: u64) -> (Flow, bool) {
+        let site = Site { pc, retired: self.block.instructions };
+        let lowered = self.builder.lower(insn);
+        let stores = lowered.ops.iter().any(Op::may_store);
+        self.block.nodes.extend(lowered.ops.drain(..).map(|op| Node { site, action: Action::Op(op) }));
+        self.block.code.end = insn.next_pc();
+        self.block.instructions += 1;
+        (lowered.flow, stores)
+    }
+
+    /// Adds an instruction, and says whether control can go on to the next.
+    fn append(&mut self, memory: &Memory, insn: &Insn) -> bool {
+        let (before, first_node) = (self.here(), self.block.nodes.len());
+        let (flow, mut stores) = self.lower(insn, insn.pc);
+        match flow {
+            Flow::Next => {}
+            Flow::Trap(trap) => {
+                self.push(if trap == Trap::Syscall { self.here() } else { before }, Action::Trap(trap));
+                return false;
+            }
+            Flow::Jump { test, target, kind, delay: Delay::None } => self.jump(test, target, kind),
+            Flow::Jump { test, target, kind, delay } => {
+                let Some(slot_stores) = self.delayed(memory, insn, (test, target, kind), delay) else {
+                    self.block.nodes.truncate(first_node);
+                    self.push(before, Action::Step);
+                    return false;
+                };
+                stores |= slot_stores;
+            }
+        }
+        let left = self.block.nodes[first_node..].last();
+        if left.is_some_and(|node| matches!(node.action, Action::Jump { test: Test::ALWAYS, .. })) {
+            return false;
+        }
+        if stores {
+            self.push(self.here(), Action::Checkpoint);
+        }
+        true
+    }
+
+    /// Adds a branch's delay slot and then its jump, and says whether the slot stores. `None` if the slot does not
+    /// simply run.
+    fn delayed(&mut self, memory: &Memory, branch: &Insn, jump: (Test, Val, JumpKind), delay: Delay) -> Option<bool> {
+        let (mut test, mut target, kind) = jump;
+        let slot = fetch(self.builder.cpu(), memory, branch.next_pc()).ok()?;
+        if delay == Delay::IfTaken {
+            let annulled =
+                test.constant().map_or(test.negated(), |taken| if taken { Test::NEVER } else { Test::ALWAYS });
+            self.jump(annulled, Val::Imm(slot.next_pc()), JumpKind::Plain);
+            test = Test::ALWAYS;
+        }
+        let (site, first_node) = (self.here(), self.block.nodes.len());
+        let (Flow::Next, stores) = self.lower(&slot, branch.pc) else { return None };
+        for (operand, held) in [&mut test.a, &mut test.b, &mut target].into_iter().zip(Reg::HELD) {
+            let Val::Reg(reg) = *operand else { continue };
+            let changes = |node: &Node| match &node.action {
+                Action::Op(op) => matches!(op, Op::Helper(_)) || op.writes().is_some_and(|span| span.contains(reg)),
+                _ => false,
+            };
+            if self.block.nodes[first_node..].iter().any(changes) {
+                let action = Action::Op(Op::Move { dst: held, src: *operand });
+                self.block.nodes.insert(first_node, Node { site, action });
+                *operand = Val::Reg(held);
+            }
+        }
+        self.jump(test, target, kind);
+        Some(stores)
+    }
+}
+
+/// Drops results, such as most flags, that are overwritten before anything can read them or leave the block.
+fn drop_dead_writes(nodes: &mut Vec<Node>) {
+    let (mut overwritten, mut depth) = (SlotSet::default(), 0);
+    for index in (0..nodes.len()).rev() {
+        let Action::Op(op) = &nodes[index].action else {
+            overwritten = SlotSet::default();
+            continue;
+        };
+        match op {
+            Op::EndIf => depth += 1,
+            Op::If(_) => depth -= 1,
+            _ => {}
+        }
+        let written = || op.writes().into_iter().flat_map(Span::slots);
+        if op.may_trap() {
+            overwritten = SlotSet::default();
+        } else if op.is_pure() && written().all(|slot| overwritten.contains(slot)) {
+            nodes.remove(index);
+        } else {
+            written().filter(|_| depth == 0).for_each(|slot| overwritten.insert(slot));
+            op.reads(|span| span.slots().for_each(|slot| overwritten.remove(slot)));
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Handlers for jumps, skips and traps.
+
+use isasim_core::op::Op;
+use isasim_core::{Test, Trap, Val};
+
+use super::cache::Entries;
+use super::cell::{Cell, Exit, Word, evaluate, handler};
+use super::translate::{Translator, test_handler};
+
+pub(super) fn jump(t: &mut Translator, test: Test, target: Val, unretired: u32, entries: &mut Entries) {
+    let cell = match target {
+        Val::Imm(pc) if test == Test::ALWAYS => {
+            Cell { aux: Word { entry: entries.at(pc) }, ..Cell::new(handler!(|s| s.enter(s.entry(), s.count()))) }
+        }
+        Val::Imm(pc) => {
+            let handler = test_handler!(test, |s, taken| if taken { s.enter(s.entry(), s.count()) } else { s.next() });
+            Cell { aux: Word { entry: entries.at(pc) }, ..t.two_operands(handler, test.a, test.b) }
+        }
+        Val::Reg(_) => {
+            if test != Test::ALWAYS {
+                skip_unless(t, test, 1);
+            }
+            Cell { a: t.slot(target), ..Cell::new(handler!(|s| s.enter_address(s.a(), s.count()))) }
+        }
+    };
+    t.push(cell.with_count(unretired as usize));
+}
+
+pub(super) fn skip_unless(t: &mut Translator, test: Test, count: usize) {
+    let handler = test_handler!(test, |s, holds| if holds { s.next() } else { s.skip(s.count()) });
+    let cell = t.two_operands(handler, test.a, test.b);
+    t.push(cell.with_count(count));
+}
+
+pub(super) fn trap(t: &mut Translator, trap: Trap) {
+    match trap {
+        Trap::Syscall => t.leave(handler!(|s| s.leave(s.place(), Exit::Trap(Trap::Syscall)))),
+        _ => t.evaluated(&Op::TrapIf { test: Test::ALWAYS, trap }),
+    }
+}
+
+pub(super) fn trap_if(t: &mut Translator, op: &Op, test: Test) {
+    let handler = test_handler!(test, |s, traps| if traps { s.defer_to(evaluate) } else { s.next() });
+    let cell = Cell { aux: t.slow_path(op), ..t.two_operands(handler, test.a, test.b) };
+    t.push(cell);
+}

@@ -1,0 +1,95 @@
+//! Handlers for integer operations.
+
+use isasim_core::op::{Bits, Pure};
+use isasim_core::{BinOp, Cond, Reg, Test, UnOp, Val, Width};
+
+use super::cell::{Cell, Handler, Slot, Word, handler, specialise};
+use super::translate::{Translator, test_handler};
+
+fn emit(t: &mut Translator, handler: Handler, dst: Reg, a: Val, b: Val, aux: u64) {
+    let cell = t.two_operands(handler, a, b);
+    t.push(Cell { d: Slot::of(dst), aux: Word { number: aux }, ..cell });
+}
+
+pub(super) fn copy(t: &mut Translator, dst: Reg, src: Val) {
+    let handler = specialise!(IMM: bool = matches!(src, Val::Imm(_)) => handler!(|s| s.finish(s.b_or_imm(IMM))));
+    emit(t, handler, dst, Val::Imm(0), src, 0);
+}
+
+pub(super) fn unary(t: &mut Translator, op: UnOp, width: Width, dst: Reg, a: Val) {
+    use UnOp::*;
+    let handler = specialise!(OP: UnOp = op, [LeadingZeros, TrailingZeros, CountOnes, SwapBytes, ReverseBits] =>
+        specialise!(WIDTH: Width = width, [Width::W64, Width::S32, Width::U32] =>
+            handler!(|s| s.finish(OP.apply(WIDTH, s.a())))));
+    emit(t, handler, dst, a, Val::Imm(0), 0);
+}
+
+pub(super) fn binary(t: &mut Translator, op: BinOp, width: Width, dst: Reg, a: Val, b: Val) {
+    use BinOp::*;
+    let handler = specialise!(OP: BinOp = op, [
+        Add, Sub, And, Or, Xor, AndNot, OrNot, Nor, Xnor, Shl, Shr, Sar, Rotl, Rotr,
+        Mul, MulHighS, MulHighU, MulHighSU, DivS, DivU, RemS, RemU, MinS, MinU, MaxS, MaxU
+    ] => specialise!(WIDTH: Width = width, [Width::W64, Width::S32, Width::U32] =>
+        specialise!(IMM: bool = matches!(b, Val::Imm(_)) =>
+            handler!(|s| s.finish(OP.apply(WIDTH, s.a(), s.b_or_imm(IMM)))))));
+    emit(t, handler, dst, a, b, 0);
+}
+
+pub(super) fn add_scaled(t: &mut Translator, dst: Reg, a: Val, b: Val, shift: u8) {
+    let handler = specialise!(IMM: bool = matches!(b, Val::Imm(_)) =>
+        handler!(|s| s.finish(s.a().wrapping_add(s.b_or_imm(IMM) << s.aux()))));
+    emit(t, handler, dst, a, b, shift.into());
+}
+
+pub(super) fn extract(t: &mut Translator, dst: Reg, a: Val, bits: Bits, signed: bool) {
+    match (signed, bits.lsb, bits.len) {
+        (false, 0, _) => binary(t, BinOp::And, Width::W64, dst, a, Val::Imm(bits.mask())),
+        (true, 0, 32) => emit(t, handler!(|s| s.finish(Width::S32.extend(s.a()))), dst, a, Val::Imm(0), 0),
+        (false, lsb, _) => {
+            let handler = handler!(|s| s.finish(s.a() >> s.aux() & s.imm()));
+            emit(t, handler, dst, a, Val::Imm(bits.mask() >> lsb), lsb.into());
+        }
+        (true, lsb, len) => {
+            let handler = handler!(|s| s.finish(((s.a() << s.imm()) as i64 >> s.aux()) as u64));
+            emit(t, handler, dst, a, Val::from(64 - lsb - len), (64 - len).into());
+        }
+    }
+}
+
+pub(super) fn insert(t: &mut Translator, dst: Reg, base: Val, field: Val, bits: Bits) {
+    let handler = specialise!(IMM: bool = matches!(field, Val::Imm(_)) =>
+        handler!(|s| s.finish(s.a() & !s.aux() | s.b_or_imm(IMM) << s.count() & s.aux())));
+    let cell = t.two_operands(handler, base, field).with_count(bits.lsb.into());
+    t.push(Cell { d: Slot::of(dst), aux: Word { number: bits.mask() }, ..cell });
+}
+
+pub(super) fn compare(t: &mut Translator, dst: Reg, test: Test) {
+    emit(t, test_handler!(test, |s, holds| s.finish(holds.into())), dst, test.a, test.b, 0);
+}
+
+pub(super) fn order(t: &mut Translator, dst: Reg, less: Test, results: [u8; 3]) {
+    let handler = specialise!(LESS: Cond = less.cond, [Cond::LtS, Cond::LtU] =>
+    specialise!(NARROW: bool = less.narrow => specialise!(IMM: bool = matches!(less.b, Val::Imm(_)) => handler!(|s| {
+        let (a, b) = (s.a(), s.b_or_imm(IMM));
+        let index = 1 + u32::from(LESS.holds(NARROW, b, a)) - u32::from(LESS.holds(NARROW, a, b));
+        s.finish(s.aux() >> (8 * index) & 0xff)
+    }))));
+    emit(t, handler, dst, less.a, less.b, u32::from_le_bytes([results[0], results[1], results[2], 0]).into());
+}
+
+pub(super) fn select(t: &mut Translator, dst: Reg, test: Test, then: Val, otherwise: Val) {
+    if test.cond == Cond::Eq {
+        return select(t, dst, test.negated(), otherwise, then);
+    }
+    let c = t.truth(test);
+    let handler = specialise!(IMM: bool = matches!(otherwise, Val::Imm(_)) =>
+        handler!(|s| s.finish(std::hint::select_unpredictable(s.c() != 0, s.a(), s.b_or_imm(IMM)))));
+    let cell = t.two_operands(handler, then, otherwise);
+    t.push(Cell { d: Slot::of(dst), c, ..cell });
+}
+
+pub(super) fn pure(t: &mut Translator, function: Pure, dst: Reg, args: [Val; 4]) {
+    let handler = handler!(|s| s.finish(s.pure()(s.a(), s.b(), s.c(), s.get(s.aux_slot()))));
+    let [a, b, c, slot] = args.map(|arg| t.slot(arg));
+    t.push(Cell { handler, d: Slot::of(dst), a, b, c, imm: Word { pure: function }, aux: Word { slot } });
+}

@@ -1,0 +1,115 @@
+//! A CPU with its registers and memory.
+
+use std::ops::ControlFlow;
+
+use isasim_core::{Cpu, Insn, Regs, Trap};
+
+use crate::block::fetch;
+use crate::interpreter::{Interpreter, Pause};
+use crate::stepper::Stepper;
+use crate::{MapError, Memory, Observer};
+
+/// Why a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// It ran as many instructions as it was given.
+    Limit,
+    Trap(Trap),
+    /// The observer asked for it.
+    Paused,
+}
+
+/// Runs the instructions of one thread at a time. To switch threads, swap [`regs`](Self::regs).
+pub struct Machine {
+    pub regs: Box<Regs>,
+    pub memory: Memory,
+    cpu: Cpu,
+    instructions: u64,
+    interpreter: Interpreter,
+    stepper: Stepper,
+}
+
+impl Machine {
+    /// A machine with nothing mapped.
+    pub fn new(cpu: Cpu) -> Result<Self, MapError> {
+        Ok(Self {
+            regs: Box::new(cpu.initial_regs()),
+            memory: Memory::new()?,
+            cpu,
+            instructions: 0,
+            interpreter: Interpreter::new(cpu),
+            stepper: Stepper::new(cpu),
+        })
+    }
+
+    pub fn cpu(&self) -> Cpu {
+        self.cpu
+    }
+
+    /// Changes the features, and keeps the registers and memory.
+    pub fn set_cpu(&mut self, cpu: Cpu) {
+        (self.cpu, self.interpreter, self.stepper) = (cpu, Interpreter::new(cpu), Stepper::new(cpu));
+    }
+
+    /// How many instructions have completed. A system call counts; another instruction that traps does not.
+    pub fn instructions(&self) -> u64 {
+        self.instructions
+    }
+
+    pub fn set_instructions(&mut self, instructions: u64) {
+        self.instructions = instructions;
+    }
+
+    /// Decodes the instruction at `pc`.
+    pub fn fetch(&self, pc: u64) -> Result<Insn, Trap> {
+        fetch(self.cpu, &self.memory, pc)
+    }
+
+    /// The address of the branch, if an observer paused between it and its delay slot.
+    pub fn pending_branch(&self) -> Option<u64> {
+        self.stepper.pending_branch(self.regs.pc)
+    }
+
+    /// Makes the next instruction run as if no branch came before it.
+    pub fn forget_branch(&mut self) {
+        self.stepper.forget_branch();
+    }
+
+    /// Runs until a trap, or for exactly `limit` instructions; one more if that would part a branch from its delay
+    /// slot.
+    pub fn run(&mut self, limit: u64) -> Stop {
+        let end = self.instructions.saturating_add(limit);
+        loop {
+            let until = if self.pending_branch().is_some() {
+                self.instructions
+            } else {
+                match self.interpreter.run(&mut self.regs, &mut self.memory, &mut self.instructions, end) {
+                    Pause::Trap(trap) => return Stop::Trap(trap),
+                    Pause::Step if self.instructions < end => self.instructions + 1,
+                    Pause::Step | Pause::Limit => end,
+                }
+            };
+            match self.step_until(until, None) {
+                Stop::Limit if self.instructions < end => {}
+                stop => return stop,
+            }
+        }
+    }
+
+    /// The same, telling `observer` of every instruction.
+    pub fn run_observed(&mut self, limit: u64, observer: &mut dyn Observer) -> Stop {
+        self.step_until(self.instructions.saturating_add(limit), Some(observer))
+    }
+
+    fn step_until(&mut self, end: u64, mut observer: Option<&mut dyn Observer>) -> Stop {
+        while self.instructions < end || self.pending_branch().is_some() {
+            let (regs, memory) = (&mut self.regs, &mut self.memory);
+            if let ControlFlow::Break(stop) =
+                self.stepper.step(regs, memory, &mut self.instructions, observer.as_deref_mut())
+            {
+                return stop;
+            }
+        }
+        Stop::Limit
+    }
+}
