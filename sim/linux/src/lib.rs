@@ -1,1 +1,30 @@
-//! The Linux process that isasim gives its guests.
+//! The Linux process that isasim gives its guests: a [`Process`] around a machine.
+//!
+//! All ports share one implementation. What differs between them is a file in `ports`, which fills in the
+//! description in `abi`. Calls are handled in `calls`; they reach the host only through `host`, and guest memory
+//! only through `access`.
+
+mod abi;
+mod access;
+mod calls;
+mod clock;
+mod descriptors;
+mod host;
+mod options;
+mod paths;
+mod ports;
+mod process;
+mod program;
+mod record;
+mod report;
+mod scheduler;
+mod signal;
+mod space;
+mod threads;
+mod timers;
+
+pub use options::{ClockMode, Command, HostAccess, Options};
+pub use ports::supports;
+pub use process::{Exit, Failure, Outcome, Process, Statistics, Until};
+pub use program::StartError;
+pub use signal::Signal;
