@@ -253,7 +253,8 @@ fn select_mode(cpu: Cpu, image: &Image) -> Result<Cpu, String> {
     Ok(match image.mips_fp_abi() {
         _ if cpu.port().word_size() == 8 => cpu.with("fr1", true),
         Some(MipsFpAbi::Fp64 | MipsFpAbi::Fp64a | MipsFpAbi::Old64) => cpu.with("fr1", true),
-        Some(MipsFpAbi::Xx) => cpu,
+        // Code that runs in either mode gets the one that MSA needs, as in Linux.
+        Some(MipsFpAbi::Xx) => cpu.with("fr1", cpu.has("msa") || cpu.has("fr1")),
         _ => cpu.with("fr1", false),
     })
 }
@@ -332,6 +333,15 @@ impl Shape {
     }
 }
 
+/// With FR=0 the even registers hold the pairs, and the frame's odd places are unused.
+fn float_registers(cpu: Cpu) -> impl Iterator<Item = usize> {
+    (0..32).step_by(if cpu.has("fr1") { 1 } else { 2 })
+}
+
+fn has_vectors(cpu: Cpu) -> bool {
+    cpu.has("msa") && cpu.has("fr1")
+}
+
 fn enter_handler(p: &mut Process, signal: &Frame) -> Result<(), Errno> {
     let (cpu, shape) = (p.machine.cpu(), Shape::new(p, signal.wants_info));
     let mut frame = p.record(shape.end);
@@ -345,9 +355,9 @@ fn enter_handler(p: &mut Process, signal: &Frame) -> Result<(), Errno> {
     frame.put(shape.lo, 8, p.get("lo"));
     frame.put(shape.fcsr, 4, p.get("fcsr"));
     p.save_bank("r", 1..32, &mut frame, shape.regs);
-    p.save_bank("f", 0..32, &mut frame, shape.fpregs);
+    float_registers(cpu).for_each(|n| frame.put(shape.fpregs + 8 * n, 8, p.get(&format!("f{n}"))));
     let mut used = USED_FP | if cpu.has("fr1") { USED_FR1 } else { 0 };
-    if cpu.has("msa") {
+    if has_vectors(cpu) {
         used |= USED_EXTCONTEXT;
         frame.push(4, MSA_MAGIC);
         frame.push(4, MSA_SIZE as u64);
@@ -373,16 +383,16 @@ fn enter_handler(p: &mut Process, signal: &Frame) -> Result<(), Errno> {
 }
 
 fn restore_frame(p: &mut Process, shape: Shape) -> Result<(), Errno> {
-    let address = p.get("r29");
+    let (cpu, address) = (p.machine.cpu(), p.get("r29"));
     let frame = p.fetch(address, shape.end)?;
-    if frame.get(shape.used_math, 4) & USED_EXTCONTEXT != 0 && p.machine.cpu().has("msa") {
+    if frame.get(shape.used_math, 4) & USED_EXTCONTEXT != 0 && has_vectors(cpu) {
         let msa = Some(p.fetch(address + shape.end as u64, MSA_SIZE)?).filter(|msa| msa.get(0, 4) == MSA_MAGIC);
         let msa = msa.ok_or(Errno::EINVAL)?;
         (0..32).for_each(|n| p.set_bytes(&format!("w{n}"), &(u128::from(msa.get(8 + 8 * n, 8)) << 64).to_le_bytes()));
         p.set("msacsr", msa.get(264, 4));
     }
     p.restore_bank("r", 1..32, &frame, shape.regs);
-    p.restore_bank("f", 0..32, &frame, shape.fpregs);
+    float_registers(cpu).for_each(|n| p.set(&format!("f{n}"), frame.get(shape.fpregs + 8 * n, 8)));
     p.set("hi", frame.get(shape.hi, 8));
     p.set("lo", frame.get(shape.lo, 8));
     p.set("fcsr", frame.get(shape.fcsr, 4));
