@@ -7,6 +7,7 @@ mod features;
 mod fpu;
 mod left_out;
 mod memory;
+mod msa;
 mod multiply;
 mod registers;
 mod shapes;
@@ -50,6 +51,10 @@ const EXTENSIONS: &[Extension] = &[
     fpu::arithmetic::ARITHMETIC,
     fpu::moves::MOVES,
     fpu::control::CONTROL,
+    msa::integer::INTEGER,
+    msa::float::FLOAT,
+    msa::moves::MOVES,
+    msa::moves::ADDRESSES,
     left_out::PRIVILEGED,
     left_out::UNIMPLEMENTED,
 ];

@@ -2,7 +2,7 @@
 
 use isasim_core::Fields;
 
-use crate::{arithmetic, branch};
+use crate::{arithmetic, branch, msa};
 
 const CONDITIONS: [&str; 16] =
     ["f", "un", "eq", "ueq", "olt", "ult", "ole", "ule", "sf", "ngle", "seq", "ngl", "lt", "nge", "le", "ngt"];
@@ -16,6 +16,12 @@ pub fn operand(i: Fields, kind: &str, name: &str) -> String {
         },
         "f" => format!("$f{}", i.u(name)),
         "target" => format!("{:#x}", branch::target(i)),
+        "w" => format!("$w{}", i.u(name)),
+        "df" => ["b", "h", "w", "d"][msa::lane(i) as usize].into(),
+        "m" => msa::bit_number(i).map_or(0, |(_, m)| m).to_string(),
+        "n" => msa::element(i).map_or(0, |(_, n)| n).to_string(),
+        "scaled" => msa::moves::offset(i).to_string(),
+        "plus_one" => (i.u(name) + 1).to_string(),
         "bit_field" => {
             let (position, size) = arithmetic::bit_field(i);
             format!("{position}, {size}")
