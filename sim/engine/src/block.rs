@@ -11,7 +11,7 @@ use isasim_core::{
 use crate::Memory;
 
 /// A block ends after this many instructions, or one more for a delay slot.
-const MAX_INSTRUCTIONS: u32 = 48;
+pub(crate) const MAX_INSTRUCTIONS: u32 = 48;
 
 /// Decodes the instruction at `pc`.
 pub(crate) fn fetch(cpu: Cpu, memory: &Memory, pc: u64) -> Result<Insn, Trap> {
@@ -39,7 +39,6 @@ pub(crate) enum Action {
     Jump {
         test: Test,
         target: Val,
-        #[expect(dead_code)]
         kind: JumpKind,
     },
     Trap(Trap),
@@ -55,7 +54,16 @@ pub(crate) struct Node {
     pub action: Action,
 }
 
+/// Why an engine stopped running blocks. The program counter says where.
+#[derive(Clone, Copy)]
+pub(crate) enum Exit {
+    Continue,
+    Step,
+    Trap(Trap),
+}
+
 /// Its last node always leaves.
+#[derive(Clone)]
 pub(crate) struct Block {
     pub code: Range<u64>,
     pub instructions: u32,

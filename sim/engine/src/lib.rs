@@ -2,12 +2,15 @@
 
 mod block;
 mod bus;
+mod compiler;
+mod dispatcher;
 mod interpreter;
 mod machine;
 mod memory;
 mod observer;
 mod stepper;
 
+pub use dispatcher::Engine;
 pub use machine::{Machine, Stop};
 pub use memory::{ADDRESS_LIMIT, Backing, MapError, Memory, PAGE_SIZE, Permissions, Region, Sharing};
 pub use observer::{MemoryAccess, Observer, Step};

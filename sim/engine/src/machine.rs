@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use isasim_core::{Cpu, Insn, Regs, Trap};
 
 use crate::block::fetch;
-use crate::interpreter::{Interpreter, Pause};
+use crate::dispatcher::{Dispatcher, Pause};
 use crate::stepper::Stepper;
-use crate::{MapError, Memory, Observer};
+use crate::{Engine, MapError, Memory, Observer};
 
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub struct Machine {
     pub memory: Memory,
     cpu: Cpu,
     instructions: u64,
-    interpreter: Interpreter,
+    dispatcher: Dispatcher,
     stepper: Stepper,
 }
 
@@ -37,7 +37,7 @@ impl Machine {
             memory: Memory::new()?,
             cpu,
             instructions: 0,
-            interpreter: Interpreter::new(cpu),
+            dispatcher: Dispatcher::new(cpu, Engine::Auto),
             stepper: Stepper::new(cpu),
         })
     }
@@ -48,7 +48,12 @@ impl Machine {
 
     /// Changes the features, and keeps the registers and memory.
     pub fn set_cpu(&mut self, cpu: Cpu) {
-        (self.cpu, self.interpreter, self.stepper) = (cpu, Interpreter::new(cpu), Stepper::new(cpu));
+        (self.cpu, self.stepper) = (cpu, Stepper::new(cpu));
+        self.set_engine(self.dispatcher.engine());
+    }
+
+    pub fn set_engine(&mut self, engine: Engine) {
+        self.dispatcher = Dispatcher::new(self.cpu, engine);
     }
 
     /// How many instructions have completed. A system call counts; another instruction that traps does not.
@@ -83,7 +88,7 @@ impl Machine {
             let until = if self.pending_branch().is_some() {
                 self.instructions
             } else {
-                match self.interpreter.run(&mut self.regs, &mut self.memory, &mut self.instructions, end) {
+                match self.dispatcher.run(&mut self.regs, &mut self.memory, &mut self.instructions, end) {
                     Pause::Trap(trap) => return Stop::Trap(trap),
                     Pause::Step if self.instructions < end => self.instructions + 1,
                     Pause::Step | Pause::Limit => end,

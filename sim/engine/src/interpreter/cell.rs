@@ -1,18 +1,17 @@
-//! Cells, and the state that their handlers pass along in host registers. The interpreter's `unsafe` is all here.
+//! Cells, and the state that their handlers pass along in host registers.
 //!
 //! It rests on what the translator guarantees: a cell's slots lie in the register file, its words are what its handler
-//! takes them for, and control leaves a block by its last cell at the latest. The cache keeps every cell, entry and
+//! takes them for, and control leaves a block by its last cell at the latest. The interpreter keeps every cell, entry and
 //! slow path alive until the handlers have returned.
 #![allow(unsafe_code)]
-
-use std::cell::Cell as Shared;
-use std::ptr::NonNull;
 
 use isasim_core::lanes::{Kernel, V128};
 use isasim_core::op::{Op, Pure};
 use isasim_core::{Context, Cpu, Reg, Regs, Trap};
 
-use super::cache::Cache;
+use super::Interpreter;
+use super::entry::EntryRef;
+use crate::block::Exit;
 use crate::bus::MemoryBus;
 use crate::memory::{PAGES, Page};
 use crate::{Memory, PAGE_SIZE};
@@ -124,98 +123,35 @@ impl Cell {
     }
 }
 
-/// The way into the block at one address. Branches point at it whether or not the block has been decoded.
-pub(super) struct Entry {
-    pc: u64,
-    /// The block's instructions, or more than any fuel while there is no block.
-    cost: Shared<i64>,
-    cells: Shared<*const Cell>,
-}
-
-const CLOSED: i64 = i64::MAX / 2;
-
-impl Entry {
-    pub fn closed(pc: u64) -> Self {
-        Self { pc, cost: Shared::new(CLOSED), cells: Shared::new(std::ptr::null()) }
-    }
-}
-
-/// An entry that the cache owns.
-#[derive(Clone, Copy)]
-pub(super) struct EntryRef(NonNull<Entry>);
-
-impl EntryRef {
-    pub fn to(entry: &Entry) -> Self {
-        Self(entry.into())
-    }
-
-    #[inline(always)]
-    fn get(&self) -> &Entry {
-        // SAFETY: the cache frees entries only together with everything that refers to them.
-        unsafe { self.0.as_ref() }
-    }
-
-    #[inline(always)]
-    pub fn pc(self) -> u64 {
-        self.get().pc
-    }
-
-    #[inline(always)]
-    pub fn cost(self) -> i64 {
-        self.get().cost.get()
-    }
-
-    pub fn is_open(self) -> bool {
-        self.cost() != CLOSED
-    }
-
-    pub fn open(self, cells: &[Shared<Cell>], instructions: u32) {
-        self.get().cost.set(instructions.into());
-        self.get().cells.set(cells.as_ptr().cast());
-    }
-
-    pub fn close(self) {
-        self.get().cost.set(CLOSED);
-    }
-}
-
-// SAFETY: every pointer in the cache leads to something that the cache itself owns.
-unsafe impl Send for Cache {}
-
-/// Why the handlers returned. The program counter says where.
-#[derive(Clone, Copy)]
-pub(super) enum Exit {
-    Continue,
-    Step,
-    Trap(Trap),
-}
+// SAFETY: every pointer in the interpreter leads to something that it owns itself.
+unsafe impl Send for Interpreter {}
 
 /// What handlers seldom need.
 pub(super) struct Runtime {
     cpu: Cpu,
     memory: *mut Memory,
-    cache: *mut Cache,
+    interpreter: *mut Interpreter,
     jumps: *const EntryRef,
     /// The instruction count at which the fuel is zero.
     empty_at: u64,
     exit: Exit,
 }
 
-/// Runs from an open entry whose cost is within `fuel`.
+/// Runs from a prepared entry whose block is within `fuel`.
 pub(super) fn run(
+    interpreter: &mut Interpreter,
     entry: EntryRef,
     fuel: i64,
-    cpu: Cpu,
     regs: &mut Regs,
     memory: &mut Memory,
-    cache: &mut Cache,
     instructions: &mut u64,
 ) -> Exit {
-    let (window, jumps, empty_at) = (memory.base(), cache.jumps(), *instructions + fuel as u64);
-    let mut runtime = Runtime { cpu, memory, cache, jumps, empty_at, exit: Exit::Continue };
-    let left =
-        State::new(std::ptr::null(), std::ptr::from_mut(regs).cast(), fuel, &raw mut runtime, window).enter(entry, 0);
-    *instructions = empty_at - left as u64;
+    let (cpu, jumps) = (interpreter.translator.cpu, interpreter.jumps.as_ptr());
+    let (window, empty_at) = (memory.base(), *instructions + fuel as u64);
+    let mut runtime = Runtime { cpu, memory, interpreter, jumps, empty_at, exit: Exit::Continue };
+    let slots = std::ptr::from_mut(regs).cast();
+    let first = State::new(entry.cells(), slots, fuel - entry.instructions() as i64, &raw mut runtime, window);
+    *instructions = empty_at - first.defer_to(first.cell().handler) as u64;
     runtime.exit
 }
 
@@ -247,7 +183,7 @@ impl State {
 
     #[inline(always)]
     pub fn cell(self) -> Cell {
-        // SAFETY: a handler is given its own cell, which the cache keeps alive.
+        // SAFETY: a handler is given its own cell, which the interpreter keeps alive.
         unsafe { *self.cell }
     }
 
@@ -362,15 +298,15 @@ impl State {
             std::hint::cold_path();
             return self.leave_for(entry.pc(), unretired);
         }
-        let next = Self { cell: entry.get().cells.get(), fuel: fuel - entry.cost(), ..self };
+        let next = Self { cell: entry.cells(), fuel: fuel - entry.cost(), ..self };
         next.defer_to(next.cell().handler)
     }
 
     /// The same for a computed address.
     #[inline(always)]
     pub fn enter_address(self, pc: u64, unretired: usize) -> i64 {
-        // SAFETY: the index is within the cache's table of jumps.
-        let entry = unsafe { *(*self.runtime).jumps.add(Cache::jump_index(pc)) };
+        // SAFETY: the index is within the table of jumps.
+        let entry = unsafe { *(*self.runtime).jumps.add(Interpreter::jump_index(pc)) };
         if entry.pc() == pc { self.enter(entry, unretired) } else { self.leave_for(pc, unretired) }
     }
 
@@ -434,7 +370,7 @@ impl State {
             let result = action(cell, &mut Context::new(runtime.cpu, regs, &mut bus, None));
             if memory.has_stale_code() {
                 // SAFETY: likewise; invalidation frees nothing.
-                unsafe { (*runtime.cache).invalidate(memory) };
+                unsafe { (*runtime.interpreter).invalidate(memory) };
             }
             result.map_err(|trap| runtime.exit = Exit::Trap(trap)).is_ok()
         }

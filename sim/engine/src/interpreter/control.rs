@@ -3,9 +3,10 @@
 use isasim_core::op::Op;
 use isasim_core::{Test, Trap, Val};
 
-use super::cache::Entries;
-use super::cell::{Cell, Exit, Word, evaluate, handler};
+use super::cell::{Cell, Word, evaluate, handler};
+use super::entry::Entries;
 use super::translate::{Translator, test_handler};
+use crate::block::Exit;
 
 pub(super) fn jump(t: &mut Translator, test: Test, target: Val, unretired: u32, entries: &mut Entries) {
     let cell = match target {

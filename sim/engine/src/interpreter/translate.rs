@@ -6,10 +6,10 @@ use std::rc::Rc;
 use isasim_core::op::Op;
 use isasim_core::{Cond, Cpu, Reg, Test, Val};
 
-use super::cache::Entries;
-use super::cell::{Cell, Exit, Handler, Place, Slot, Slow, Word, evaluate, handler};
+use super::cell::{Cell, Handler, Place, Slot, Slow, Word, evaluate, handler};
+use super::entry::Entries;
 use super::{control, float, integer, memory, vector};
-use crate::block::{Action, Block};
+use crate::block::{Action, Block, Exit};
 
 /// The cells of a block, with what they point at.
 pub(super) struct Translation {

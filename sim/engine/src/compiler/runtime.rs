@@ -1,0 +1,124 @@
+//! Entering generated code, and what it calls when it cannot do something itself.
+#![allow(unsafe_code)]
+
+use std::rc::Rc;
+
+use isasim_core::lanes::Kernel;
+use isasim_core::op::{Op, Pure};
+use isasim_core::{Context, Cpu, Reg, Regs, Test, Vector};
+
+use super::allocation::{PinSet, Pins};
+use super::arena::Data;
+use crate::Memory;
+use crate::block::{Action, Block, Exit, Site};
+use crate::bus::MemoryBus;
+
+/// A place where generated code hands a node to the core's evaluator.
+pub(super) struct Handover {
+    pub block: Rc<Block>,
+    pub pins: Pins,
+    pub node: u16,
+    pub dirty: PinSet,
+    /// How many of the block's instructions have been taken from the fuel.
+    pub charged: u16,
+    /// Whether generated code can go on after the node. Else the evaluator runs the rest of the block.
+    pub resumes: bool,
+}
+
+pub(super) struct Runtime<'a> {
+    pub cpu: Cpu,
+    pub regs: *mut Regs,
+    pub memory: &'a mut Memory,
+    pub data: *mut Data,
+    pub handovers: &'a [Handover],
+    /// The instruction count at which the fuel is zero.
+    pub empty_at: u64,
+    pub exit: Exit,
+}
+
+/// Takes the registers, the window, the fuel and the code; returns the fuel.
+type Enter = unsafe extern "C" fn(*mut Regs, *mut u8, i64, u64) -> i64;
+
+impl Runtime<'_> {
+    /// Runs `code` by way of the routine at `enter`, and returns the fuel that is left.
+    pub fn run(&mut self, enter: u64, code: u64, fuel: i64) -> i64 {
+        let (regs, window, data) = (self.regs, self.memory.base(), self.data);
+        // SAFETY: both addresses are those of code that the compiler generated for this arena and CPU. That code keeps
+        // to the register file, to the arena's data, and to the pages that the window's flags allow.
+        unsafe {
+            (*data).runtime = std::ptr::from_mut(self) as u64;
+            std::mem::transmute::<usize, Enter>(enter as usize)(regs, window, fuel, code)
+        }
+    }
+
+    /// Evaluates from a handover's node on. Returns where the block is left, unless generated code can go on.
+    fn evaluate(&mut self, regs: &mut Regs, handover: &Handover, block_start: u64) -> Option<Site> {
+        let mut skipping = 0;
+        for (index, node) in handover.block.nodes.iter().enumerate().skip(handover.node.into()) {
+            let holds = |test: Test| test.cond.holds(test.narrow, regs.value(test.a), regs.value(test.b));
+            match node.action {
+                Action::Op(Op::If(test)) if skipping > 0 || !holds(test) => skipping += 1,
+                Action::Op(Op::EndIf) if skipping > 0 => skipping -= 1,
+                Action::Op(_) if skipping > 0 => {}
+                Action::Op(ref op) => {
+                    let instructions = block_start + u64::from(node.site.retired);
+                    let mut bus = MemoryBus { memory: self.memory, instructions, record: None };
+                    if let Err(trap) = Context::new(self.cpu, regs, &mut bus, None).evaluate(op) {
+                        self.exit = Exit::Trap(trap);
+                        return Some(node.site);
+                    }
+                    if handover.resumes && index == handover.node.into() && !self.memory.has_stale_code() {
+                        return None;
+                    }
+                }
+                Action::Jump { test, target, .. } if holds(test) => {
+                    return Some(Site { pc: regs.value(target), ..node.site });
+                }
+                Action::Checkpoint if self.memory.has_stale_code() => return Some(node.site),
+                Action::Jump { .. } | Action::Checkpoint => {}
+                Action::Trap(trap) => {
+                    self.exit = Exit::Trap(trap);
+                    return Some(node.site);
+                }
+                Action::Step => {
+                    self.exit = Exit::Step;
+                    return Some(node.site);
+                }
+            }
+        }
+        unreachable!("a block's last node leaves it")
+    }
+}
+
+/// Serves handover number `index`, and says whether generated code goes on.
+pub(super) extern "C" fn hand_over(runtime: *mut Runtime<'_>, index: usize) -> bool {
+    // SAFETY: generated code passes the runtime that entered it, and is itself suspended.
+    let (runtime, regs, data) = unsafe { (&mut *runtime, &mut *(*runtime).regs, &mut *(*runtime).data) };
+    let handover = &runtime.handovers[index];
+    let pins = || handover.pins.iter().map_while(|pin| *pin).enumerate();
+    pins()
+        .filter(|(position, _)| handover.dirty >> position & 1 != 0)
+        .for_each(|(position, reg)| regs[reg] = data.pins[position]);
+    let block_start = runtime.empty_at.wrapping_sub_signed(data.fuel) - u64::from(handover.charged);
+    let Some(site) = runtime.evaluate(regs, handover, block_start) else {
+        pins().for_each(|(position, reg)| data.pins[position] = regs[reg]);
+        return true;
+    };
+    regs.pc = site.pc;
+    data.fuel -= i64::from(site.retired) - i64::from(handover.charged);
+    false
+}
+
+/// Calls the [`Pure`] function at an address, whose own calling convention is Rust's business.
+pub(super) extern "C" fn call_pure(a: u64, b: u64, c: u64, d: u64, function: usize) -> u64 {
+    // SAFETY: the compiler took the address from a `Pure`.
+    unsafe { std::mem::transmute::<usize, Pure>(function)(a, b, c, d) }
+}
+
+/// Likewise for a [`Kernel`]. `vectors` has the numbers of the first slots of the result and operands, 16 bits each.
+pub(super) extern "C" fn call_kernel(regs: *mut Regs, vectors: u64, kernel: usize) {
+    // SAFETY: generated code passes its register file, and an address that the compiler took from a `Kernel`.
+    let (regs, kernel) = unsafe { (&mut *regs, std::mem::transmute::<usize, Kernel>(kernel)) };
+    let [dst, a, b, c] = [0, 16, 32, 48].map(|shift| Vector::at(Reg::new((vectors >> shift) as u16 as usize)));
+    regs.set_vector(dst, kernel(regs.vector(a), regs.vector(b), regs.vector(c)));
+}

@@ -1,0 +1,221 @@
+//! Generates x86-64 code for a region.
+//!
+//! `rax`, `rcx` and `rdx` are scratch within a micro-op. A guest call is a host call under the guest's return address,
+//! so that the host predicts returns; that stack is dropped whenever generated code is left.
+
+mod asm;
+mod control;
+mod float;
+mod integer;
+mod memory;
+mod operands;
+mod routines;
+mod vector;
+
+use std::rc::Rc;
+
+use asm::{Assembler, Gpr, Label, RAX};
+use isasim_core::Cpu;
+use isasim_core::op::Op;
+pub(super) use routines::Routines;
+
+use super::Links;
+use super::allocation::{Allocation, PINS, PinSet};
+use super::facts::Facts;
+use super::region::Region;
+use super::runtime::Handover;
+use crate::block::Action;
+
+/// Points [`SLOT_BIAS`] bytes into the register file, so that 32 slots are within a one-byte displacement.
+const SLOTS: Gpr = Gpr(3);
+const SLOT_BIAS: i32 = 128;
+/// How many more instructions may start, less the margin.
+const FUEL: Gpr = Gpr(14);
+const WINDOW: Gpr = Gpr(15);
+/// Those that a host call preserves come first.
+const PINNED: [Gpr; PINS] = [Gpr(5), Gpr(12), Gpr(13), Gpr(6), Gpr(7), Gpr(8), Gpr(9), Gpr(10), Gpr(11)];
+
+/// Whether the host is an x86-64-v3.
+pub(super) fn host_is_supported() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::is_x86_feature_detected as has;
+        has!("avx2") && has!("bmi1") && has!("bmi2") && has!("fma") && has!("lzcnt") && has!("movbe") && has!("popcnt")
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// Where the emitter is, and what it owes the register file and the fuel there.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    block: usize,
+    node: usize,
+    dirty: PinSet,
+    /// How many of the block's instructions have been taken from the fuel.
+    charged: u32,
+}
+
+type Stub<'a> = Box<dyn FnOnce(&mut Emitter<'a>) + 'a>;
+
+struct Emitter<'a> {
+    a: Assembler,
+    cpu: Cpu,
+    region: &'a Region,
+    allocation: Allocation,
+    routines: &'a Routines,
+    links: &'a mut Links,
+    handovers: &'a mut Vec<Handover>,
+    at: Position,
+    facts: Facts,
+    /// For each block, its label, and what the jumps to it so far agree on.
+    starts: Vec<(Label, Option<Facts>)>,
+    /// For each block, its code for those who come from outside.
+    entries: Vec<Option<u64>>,
+    /// For each check of a page, the bytes past the checked address that rely on it.
+    checks: Vec<std::ops::Range<u64>>,
+    /// The ends of the open conditional regions, with the facts that hold if they are skipped.
+    conditionals: Vec<(Label, Facts)>,
+    /// Code that seldom runs, which goes after the blocks.
+    stubs: Vec<(Label, Position, Stub<'a>)>,
+}
+
+/// The code of a region, and the guest and host addresses of its entries.
+pub(super) fn generate(
+    cpu: Cpu,
+    region: &Region,
+    routines: &Routines,
+    links: &mut Links,
+    handovers: &mut Vec<Handover>,
+) -> (Vec<u8>, Vec<(u64, u64)>) {
+    let mut a = Assembler::new(links.arena.cursor());
+    let starts = region.blocks.iter().map(|_| (a.label(), None)).collect();
+    let mut emitter = Emitter {
+        a,
+        cpu,
+        region,
+        allocation: Allocation::new(region),
+        routines,
+        links,
+        handovers,
+        at: Position::default(),
+        facts: Facts::default(),
+        starts,
+        entries: vec![None; region.blocks.len()],
+        checks: Vec::new(),
+        conditionals: Vec::new(),
+        stubs: Vec::new(),
+    };
+    emitter.entry(0, true);
+    (0..region.blocks.len()).for_each(|block| emitter.block(block));
+    for block in 0..region.blocks.len() {
+        if region.is_entry(block) && emitter.entries[block].is_none() {
+            emitter.entry(block, false);
+        }
+    }
+    while let Some((label, at, stub)) = emitter.stubs.pop() {
+        emitter.a.bind(label);
+        emitter.at = at;
+        stub(&mut emitter);
+    }
+    let entries = region.blocks.iter().zip(emitter.entries).filter_map(|(block, code)| Some((block.code.start, code?)));
+    (emitter.a.finish(), entries.collect())
+}
+
+impl<'a> Emitter<'a> {
+    fn block(&mut self, block: usize) {
+        self.at = Position { block, node: 0, dirty: self.allocation.dirty[block], charged: 0 };
+        self.facts = self.starts[block].1.take().filter(|_| !self.region.is_entry(block)).unwrap_or_default();
+        self.a.bind(self.starts[block].0);
+        if self.region.is_loop_head[block] {
+            self.check_fuel(self.region.blocks[block].code.start, self.at.dirty);
+        }
+        for (index, node) in self.region.blocks[block].nodes.iter().enumerate() {
+            self.at.node = index;
+            match node.action {
+                Action::Op(ref op) => {
+                    self.op(op);
+                    self.at.dirty |= self.allocation.written_by(op);
+                    self.facts.pass(op);
+                }
+                Action::Jump { test, target, kind } => self.jump(node, test, target, kind),
+                Action::Trap(_) | Action::Step => self.hand_over(false),
+                Action::Checkpoint => {}
+            }
+        }
+    }
+
+    fn op(&mut self, op: &Op) {
+        match *op {
+            Op::Move { dst, src } => self.copy(dst, src),
+            Op::Unary { op, width, dst, a } => self.unary(op, width, dst, a),
+            Op::Binary { op, width, dst, a, b } => self.binary(op, width, dst, a, b),
+            Op::AddScaled { dst, a, b, shift } => self.add_scaled(dst, a, b, shift),
+            Op::Extract { dst, a, bits, signed } => self.extract(dst, a, bits, signed),
+            Op::Insert { dst, base, field, bits } => self.insert(dst, base, field, bits),
+            Op::Compare { dst, test } => self.compare(dst, test),
+            Op::Order { dst, less, results } => self.order(dst, less, results),
+            Op::Select { dst, test, then, otherwise } => self.select(dst, test, then, otherwise),
+            Op::Pure { function, dst, args } => self.pure(function, dst, args),
+            Op::Load { mem, endian, dst, address } => self.load(mem, endian, dst, address),
+            Op::Store { mem, endian, src, address } => self.store(mem, endian, src, address),
+            Op::LoadPartial { partial, dst, old, address } => self.load_partial(partial, dst, old, address),
+            Op::StorePartial { partial, src, address } => self.store_partial(partial, src, address),
+            Op::LoadVector { size, endian, dst, address } => self.load_vector(size, endian, dst, address),
+            Op::StoreVector { size, endian, src, address } => self.store_vector(size, endian, src, address),
+            Op::Probe { access, size, alignment, address } => self.probe(access, size, alignment, address),
+            Op::Float { float, dst, args } => self.float(float, dst, args),
+            Op::MoveVector { dst, src } => self.copy_vector(dst, src),
+            Op::Splat { lane, dst, src } => self.splat(lane, dst, src),
+            Op::Lanes { kernel, name, dst, args } => self.lanes(kernel, name, dst, args),
+            Op::Helper(_) => self.hand_over(true),
+            Op::TrapIf { test, .. } => {
+                let (traps, stub) = (self.test(test), self.bail_out());
+                self.a.jump_if(traps, stub);
+            }
+            Op::If(test) => {
+                let (holds, end) = (self.test(test), self.a.label());
+                self.a.jump_if(holds.negated(), end);
+                self.conditionals.push((end, self.facts.clone()));
+            }
+            Op::EndIf => {
+                let (end, skipped) = self.conditionals.pop().expect("regions nest");
+                self.a.bind(end);
+                self.facts.meet(&skipped);
+            }
+        }
+    }
+
+    /// The label of code that is made later, out of the way, as if from here.
+    fn stub(&mut self, body: impl FnOnce(&mut Self) + 'a) -> Label {
+        let label = self.a.label();
+        self.stubs.push((label, self.at, Box::new(body)));
+        label
+    }
+
+    /// Has the core's evaluator run this node, and unless generated code `resumes`, the rest of the block.
+    fn hand_over(&mut self, resumes: bool) {
+        let Position { block, node, dirty, charged } = self.at;
+        let (block, pins) = (Rc::clone(&self.region.blocks[block]), self.allocation.pins);
+        self.a.constant(RAX, self.handovers.len() as u64);
+        self.a.call(self.routines.hand_over);
+        self.handovers.push(Handover { block, pins, node: node as u16, dirty, charged: charged as u16, resumes });
+    }
+
+    /// A stub that leaves the rest of the block to the evaluator.
+    fn bail_out(&mut self) -> Label {
+        self.stub(|e| e.hand_over(false))
+    }
+
+    /// Emits the quick path of this node. It may jump to the label that it is given, before it has written anything,
+    /// to have the evaluator do the node instead.
+    fn with_fallback(&mut self, quick: impl FnOnce(&mut Self, Label)) {
+        let done = self.a.label();
+        let slow = self.stub(move |e| {
+            e.hand_over(true);
+            e.a.jump(done);
+        });
+        quick(self, slow);
+        self.a.bind(done);
+    }
+}
