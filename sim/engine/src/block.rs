@@ -11,7 +11,10 @@ use isasim_core::{
 use crate::Memory;
 
 /// A block ends after this many instructions, or one more for a delay slot.
-pub(crate) const MAX_INSTRUCTIONS: u32 = 48;
+pub(crate) const MAX_INSTRUCTIONS: u32 = 96;
+/// It also ends where it crosses a multiple of this, so that long straight code falls into the same blocks wherever it
+/// is entered.
+const BOUNDARY: u64 = 256;
 
 /// Decodes the instruction at `pc`.
 pub(crate) fn fetch(cpu: Cpu, memory: &Memory, pc: u64) -> Result<Insn, Trap> {
@@ -89,7 +92,9 @@ impl BlockBuilder {
         (self.block.code, self.block.instructions) = (pc..pc, 0);
         while self.append(memory, &insn) {
             match fetch(self.builder.cpu(), memory, self.block.code.end) {
-                Ok(next) if self.block.instructions < MAX_INSTRUCTIONS => insn = next,
+                Ok(next) if self.block.instructions < MAX_INSTRUCTIONS && next.pc / BOUNDARY == pc / BOUNDARY => {
+                    insn = next
+                }
                 _ => {
                     self.jump(Test::ALWAYS, Val::Imm(self.block.code.end), JumpKind::Plain);
                     break;
