@@ -28,9 +28,9 @@ pub static ISA: Isa = Isa {
     demo: |_| include_bytes!("../demo/loong64.elf"),
 };
 
-/// The front end, once there is one.
+/// The front end.
 pub fn isa() -> Option<&'static Isa> {
-    None
+    Some(&ISA)
 }
 
 static TABLE: Table = Table::new(Layout::WORD, EXTENSIONS, text::operand);
