@@ -1,0 +1,5 @@
+//! The profile of arm64.
+
+use crate::Profile;
+
+pub static PROFILE: Option<Profile> = None;

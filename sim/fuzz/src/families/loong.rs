@@ -1,0 +1,5 @@
+//! The profile of LoongArch.
+
+use crate::Profile;
+
+pub static PROFILE: Option<Profile> = None;

@@ -1,0 +1,5 @@
+//! The profile of MIPS.
+
+use crate::Profile;
+
+pub static PROFILE: Option<Profile> = None;

@@ -1,0 +1,73 @@
+//! The profile of RISC-V.
+
+use isasim_core::{Cpu, Endian, Insn, Regs, Trap};
+
+use crate::OracleKind::{Qemu, Unicorn};
+use crate::{Disassembler, Draw, KnownFault, KnownMismatch, Profile};
+
+pub static PROFILE: Option<Profile> = Some(Profile {
+    cpus: |_, oracle| if oracle == Unicorn { &["rv64gc"] } else { &["max"] },
+    // Zama16b would allow misaligned atomics.
+    qemu_cpu: |_| "max,zama16b=false".into(),
+    harness: |_| include_bytes!("../../harness/riscv64.elf"),
+    mode: |_| 0,
+    state,
+    wide_order: |_| Endian::Little,
+    spare: &["tp"],
+    filler: 0,
+    filler_advance: 0,
+    encoding,
+    adjust,
+    known: KNOWN,
+    disassembler: Disassembler { arguments, normalise, known: KNOWN_MISMATCHES },
+});
+
+fn state(cpu: Cpu) -> Vec<String> {
+    let floats = (0..32).map(|n| format!("f{n}")).chain(["fcsr".into()]);
+    (1..32).map(|n| format!("x{n}")).chain(floats.filter(|_| cpu.has("f"))).collect()
+}
+
+/// Nearly all CSR numbers are illegal, and which others a machine has is its own affair.
+fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
+    const CSRS: &[u32] = &[0x001, 0x002, 0x003, 0x001, 0x002, 0x003, 0xc00, 0xc01, 0xc02, 0x300];
+    let word = Endian::Little.read(insn.bytes()) as u32;
+    if word & 0x7f == 0x73 && word >> 12 & 3 != 0 {
+        return Some((word & 0xf_ffff | draw.pick(CSRS) << 20).to_le_bytes().into());
+    }
+    Some(insn.bytes().into())
+}
+
+fn adjust(draw: &mut Draw<'_>, _: &[Insn], regs: &mut Regs) {
+    if draw.cpu.has("f") {
+        let frm = if draw.one_in(32) { draw.rng.u64(5..8) } else { draw.rng.u64(..5) };
+        let flags = if draw.one_in(2) { 0 } else { draw.rng.u64(..32) };
+        draw.register("fcsr").set(regs, frm << 5 | flags);
+    }
+}
+
+const KNOWN: &[KnownFault] = &[KnownFault {
+    oracles: &[Qemu, Unicorn],
+    rule: "the oracle fails a misaligned SC without a trap; the A chapter wants its address naturally aligned",
+    applies: |d| d.is("sc.*") && matches!(d.our_trap(), Some(Trap::Memory(_))) && d.their_signal().is_none(),
+}];
+
+fn arguments(cpu: Cpu) -> Vec<String> {
+    let features: Vec<_> = cpu.describe(cpu.features()).map(|feature| format!("+{}", feature.names[0])).collect();
+    let attributes = format!("-mattr=+zifencei,+zihintpause,{}", features.join(","));
+    vec!["-triple=riscv64".into(), "-M".into(), "no-aliases".into(), attributes]
+}
+
+/// Without aliases, `llvm-mc` spells out the default rounding mode and `pause`. It also names privileged CSRs.
+fn normalise(insn: &Insn, text: &str) -> String {
+    let mut parts: Vec<String> = text.split(", ").filter(|part| *part != "dyn").map(str::to_owned).collect();
+    let csr = Endian::Little.read(insn.bytes()) >> 20;
+    if text.starts_with("csrr") && !matches!(csr, 0x001..=0x003 | 0xc00..=0xc02) {
+        parts[1] = csr.to_string();
+    }
+    if text == "pause" { "fence w, 0".into() } else { parts.join(", ") }
+}
+
+const KNOWN_MISMATCHES: &[KnownMismatch] = &[KnownMismatch {
+    rule: "llvm-mc has a name for the zero parcel, which the C chapter defines as illegal",
+    applies: |m| m.ours.is_none() && m.theirs_is("c.unimp"),
+}];

@@ -1,0 +1,5 @@
+//! The profile of s390x.
+
+use crate::Profile;
+
+pub static PROFILE: Option<Profile> = None;
