@@ -1,0 +1,28 @@
+// Command preempt collects garbage while a goroutine spins in a loop with no calls, which only a signal can stop.
+// It prints what differs from run to run on real hardware: the clock, random numbers, addresses and the schedule.
+package main
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"runtime"
+	"time"
+)
+
+var spins uint64
+
+func main() {
+	go func() {
+		for {
+			spins++
+		}
+	}()
+	runtime.Gosched()
+	runtime.GC()
+	time.Sleep(time.Millisecond)
+	random := make([]byte, 8)
+	rand.Read(random)
+	fmt.Printf("collected: spins %d, time %d, random %x at %p, pid %d\n",
+		spins, time.Now().UnixNano(), random, random, os.Getpid())
+}
