@@ -17,6 +17,9 @@ pub struct Args {
     /// The CPU, as MODEL[,+FEATURE][,-FEATURE]
     #[arg(long, default_value = "max", allow_hyphen_values = true)]
     cpu: String,
+    /// What runs the instructions; the results are the same
+    #[arg(long, value_enum, default_value_t = Engine::Auto, ignore_case = true)]
+    engine: Engine,
     /// Picks the thread schedule, and under the virtual clock the random bytes
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -47,6 +50,14 @@ pub struct Args {
     /// The program and its own arguments
     #[arg(value_name = "TARGET", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Engine {
+    /// The interpreter, and the compiled tier for hot code
+    Auto,
+    /// The interpreter alone
+    Interp,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -85,6 +96,10 @@ impl Args {
         options.host_access = HostAccess::Owner;
         options.cpu.clone_from(&self.cpu);
         options.sysroot.clone_from(&self.sysroot);
+        options.engine = match self.engine {
+            Engine::Auto => isasim_engine::Engine::Auto,
+            Engine::Interp => isasim_engine::Engine::Interpreter,
+        };
         options.clock = match self.clock {
             Clock::Real => ClockMode::Real,
             Clock::Virtual => ClockMode::Virtual,

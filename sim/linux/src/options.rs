@@ -1,6 +1,7 @@
 //! What to run, and how.
 
 use isasim_core::{Cpu, Port};
+use isasim_engine::Engine;
 use std::ffi::OsString;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
@@ -49,6 +50,7 @@ pub struct Options {
     /// Turns a `--cpu` value into a port's CPU.
     pub find_cpu: fn(Port, &str) -> Result<Cpu, String>,
     pub cpu: String,
+    pub engine: Engine,
     pub host_access: HostAccess,
     pub clock: ClockMode,
     /// Picks the schedule, and under the virtual clock the random bytes.
@@ -66,13 +68,14 @@ pub struct Options {
 }
 
 impl Options {
-    pub const DEFAULT_QUANTUM: NonZeroU64 = NonZeroU64::new(100_000).unwrap();
+    pub const DEFAULT_QUANTUM: NonZeroU64 = NonZeroU64::new(1_000_000).unwrap();
 
     /// An isolated process on the virtual clock, with one CPU that has every feature.
     pub fn new(find_cpu: fn(Port, &str) -> Result<Cpu, String>) -> Self {
         Self {
             find_cpu,
             cpu: "max".into(),
+            engine: Engine::Auto,
             host_access: HostAccess::Isolated,
             clock: ClockMode::Virtual,
             seed: 0,

@@ -61,6 +61,15 @@ impl Process {
     fn resolve_absolute(&self, path: &[u8]) -> Result<(Vec<u8>, Option<OwnFile>), Errno> {
         let own_directories = ["/proc/self", "/proc/thread-self", &format!("/proc/{}", self.identity.pid)];
         if let Some(name) = own_directories.iter().find_map(|directory| below(path, directory)) {
+            // The host knows none of the guest's threads, so each one's directory shows the process.
+            let is_thread = |name: &[u8]| {
+                str::from_utf8(name)
+                    .ok()
+                    .and_then(|name| name.parse().ok())
+                    .is_some_and(|id| self.threads.get(id).is_some())
+            };
+            let mut parts = below(name, "task").unwrap_or_default().splitn(2, |&byte| byte == b'/');
+            let name = if parts.next().is_some_and(is_thread) { parts.next().unwrap_or(b".") } else { name };
             if let Some(rest) = below(name, "fd") {
                 return self.resolve_descriptor(rest);
             }

@@ -15,7 +15,7 @@ use crate::signal::{Signal, Signals};
 use crate::space::Space;
 use crate::threads::{Thread, Threads};
 use crate::timers::{Timer, TimerId};
-use isasim_core::{Insn, Regs, Trap};
+use isasim_core::{Cause, Insn, Regs, Trap};
 use isasim_engine::{Machine, Observer, Step, Stop};
 use isasim_loader::Image;
 use std::collections::BTreeMap;
@@ -265,6 +265,7 @@ impl Process {
                 (None, None) => self.machine.run(budget),
             };
             match stop {
+                _ if self.mends(stop) => {}
                 Stop::Paused if lookout.as_ref().is_some_and(|lookout| lookout.reached) => return Outcome::Reached,
                 Stop::Paused => return Outcome::Paused,
                 Stop::Trap(trap) if until.trap && trap != Trap::Syscall => return Outcome::Trapped(trap),
@@ -285,7 +286,9 @@ impl Process {
                     Some(loan) => self.machine.run_observed(budget, loan),
                     None => self.machine.run(budget),
                 };
-                self.handle(stop);
+                if !self.mends(stop) {
+                    self.handle(stop);
+                }
             }
         }
     }
@@ -309,6 +312,12 @@ impl Process {
             return Some(self.scheduler.next_look.min(limit) - count);
         }
         None
+    }
+
+    /// Whether `stop` is a fault that the kernel has put right, so that the instruction can simply run again.
+    fn mends(&mut self, stop: Stop) -> bool {
+        matches!(stop, Stop::Trap(Trap::Memory(fault))
+            if fault.cause == Cause::BeyondFile && self.follow_file_growth(fault.address))
     }
 
     fn handle(&mut self, stop: Stop) {

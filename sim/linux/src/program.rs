@@ -80,6 +80,7 @@ impl Loaded {
         let cpu = (options.find_cpu)(port, cpu).map_err(StartError::Cpu)?;
         let abi = ports::abi(port).ok_or(StartError::UnsupportedPort(port))?;
         let mut machine = Machine::new((abi.select_mode)(cpu, &image).map_err(StartError::Cpu)?)?;
+        machine.set_engine(options.engine);
         let mut space = Space::new(abi.address_limit.min(ADDRESS_LIMIT), limits.stack_size());
 
         let c_string = |text: &OsString| CString::new(text.as_bytes()).map_err(|_| StartError::Arguments);

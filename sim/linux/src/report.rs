@@ -3,7 +3,8 @@
 use crate::signal::Signal;
 use crate::threads::ThreadId;
 use crate::{Exit, Process};
-use isasim_core::{Access, Cause, Trap};
+use isasim_core::op::Flow;
+use isasim_core::{Access, Builder, Cause, Delay, Trap};
 use isasim_loader::Image;
 use std::fmt::Write;
 
@@ -64,6 +65,9 @@ impl Process {
             Trap::Memory(fault) => ("segmentation fault".into(), Some(fault.to_string())),
             _ => (trap.to_string(), None),
         };
+        let slot = self.delay_slot(pc);
+        let (pc, branch) =
+            (slot.unwrap_or(pc), slot.map(|_| format!("it is in the delay slot of the branch at {pc:#x}")));
         let mut report = format!("{title} at {}", self.describe_address(pc));
         let mut show = |bytes: &[u8], text: &str| {
             let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
@@ -74,7 +78,14 @@ impl Process {
             Err(_) if matches!(trap, Trap::Memory(fault) if fault.access == Access::Execute) => {}
             Err(_) => show(self.machine.memory.code(pc, 4), ""),
         }
-        cause.into_iter().fold(report, |report, cause| format!("{report}\n{cause}"))
+        cause.into_iter().chain(branch).fold(report, |report, cause| format!("{report}\n{cause}"))
+    }
+
+    /// The delay slot of the branch at `pc`, whose traps the architecture lays at the branch's door.
+    fn delay_slot(&self, pc: u64) -> Option<u64> {
+        let (insn, cpu) = (self.machine.fetch(pc).ok()?, self.machine.cpu());
+        let flow = Builder::new(cpu).lower(&insn).flow;
+        matches!(flow, Flow::Jump { delay: Delay::Always | Delay::IfTaken, .. }).then(|| insn.next_pc())
     }
 
     /// What to tell the user about `exit`.

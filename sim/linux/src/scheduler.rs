@@ -7,10 +7,10 @@ use crate::options::HostAccess;
 use crate::threads::Wait;
 
 /// While threads run, the host is asked for news at most once in this many instructions.
-const POLL_INTERVAL: u64 = 20_000;
+const POLL_INTERVAL: u64 = 200_000;
 
 /// The longest stretch without a look at timers and the host, whatever the quantum.
-const MAX_STRETCH: u64 = 200_000;
+const MAX_STRETCH: u64 = 2_000_000;
 
 /// Nanoseconds between attempts at a call that the host gives no notice for, such as `flock`.
 const RECHECK_INTERVAL: u64 = 2_000_000;

@@ -20,8 +20,10 @@ pub enum Interruption {
     Restartable,
     /// It fails with EINTR.
     Fails,
-    /// The signal waits for the call.
-    Never,
+    /// It always starts again.
+    Restarts,
+    /// The handler waits for the call; only a fatal signal ends that.
+    Deferred,
 }
 
 /// Something inside the process that ends a wait.
@@ -196,15 +198,15 @@ impl Threads {
     }
 
     /// Makes the `index`th ready thread current, exchanging its registers with the machine's `regs`.
-    pub fn switch(&mut self, index: usize, regs: &mut Regs) {
+    pub fn switch(&mut self, index: usize, regs: &mut Box<Regs>) {
         let Some((id, next)) = self.ready.remove(index).and_then(|id| self.others.remove_entry(&id)) else { return };
         if self.current_can_run() {
             self.ready.push_back(self.current_id);
         }
         let (former_id, mut former) =
             (std::mem::replace(&mut self.current_id, id), std::mem::replace(&mut self.current, next));
-        (*former.regs).clone_from(regs);
-        regs.clone_from(&self.current.regs);
+        std::mem::swap(regs, &mut former.regs);
+        std::mem::swap(regs, &mut self.current.regs);
         if !former.has_exited {
             self.others.insert(former_id, former);
         }
@@ -252,10 +254,9 @@ impl Threads {
         self.wake(id);
     }
 
-    /// Wakes the threads that wait for `event` from the host.
-    pub fn wake_all(&mut self, event: Event) {
-        let waiters: Vec<_> =
-            self.host_waits().filter(|(_, wait)| wait.event == Some(event)).map(|(id, _)| id).collect();
+    /// Wakes those of the threads that wait for the host whose wait is `concerned`.
+    pub fn wake_all(&mut self, concerned: impl Fn(&Wait) -> bool) {
+        let waiters: Vec<_> = self.host_waits().filter(|(_, wait)| concerned(wait)).map(|(id, _)| id).collect();
         waiters.into_iter().for_each(|id| self.wake(id));
     }
 

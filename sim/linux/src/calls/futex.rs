@@ -95,7 +95,7 @@ fn futex(p: &mut Process, [address, operation, value, timeout, second, third]: [
             true => Ok(0),
             false if command == FUTEX_TRYLOCK_PI => Err(Errno::EAGAIN.into()),
             false if timed_out => Err(Errno::ETIMEDOUT.into()),
-            false => Err(Wait { interruption: Interruption::Never, ..wait }.into()),
+            false => Err(Wait { interruption: Interruption::Restarts, ..wait }.into()),
         },
         FUTEX_UNLOCK_PI if load(p, address)? & OWNER != p.threads.current_id() as u32 => Err(Errno::EPERM.into()),
         FUTEX_UNLOCK_PI => Ok(hand_over(p, address, 0).map(|()| 0)?),

@@ -2,14 +2,14 @@
 
 use super::{Answer, Halt, Syscall, call};
 use crate::descriptors::Kind;
-use crate::host::host;
+use crate::host::{HostFd, host};
 use crate::space::LOWEST_ADDRESS;
 use crate::{Exit, Failure, Process};
-use isasim_engine::{Backing, MapError, PAGE_SIZE, Permissions, Sharing};
+use isasim_engine::{Backing, MapError, PAGE_SIZE, Permissions, Region, Sharing};
 use std::ffi::{CString, OsString};
 use std::ops::Range;
-use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
 use syscalls::Errno;
 
 pub const CALLS: &[Syscall] = &[
@@ -149,6 +149,38 @@ pub fn host_path(p: &Process, fd: i32) -> Option<PathBuf> {
     Some(OsString::from_vec(path).into())
 }
 
+/// Maps `region` anew from the file at `path`, which the guest has mapped before.
+fn map_again(p: &mut Process, region: &Region, path: &Path, offset: u64) -> Result<(), Errno> {
+    // Closing a descriptor of our own would drop the guest's locks on the file, so one of its is used if it has any.
+    let held = p.files.iter().map(|(_, entry)| &entry.host).find(|fd| host_path(p, fd.raw()).as_deref() == Some(path));
+    let opened;
+    let file = match held {
+        Some(file) => file,
+        None => {
+            let path = CString::new(path.as_os_str().as_bytes()).map_err(|_| Errno::ENOMEM)?;
+            let writes = region.sharing == Sharing::Shared && region.permissions.contains(Permissions::WRITE);
+            let flags = libc::O_CLOEXEC | libc::O_NONBLOCK | if writes { libc::O_RDWR } else { libc::O_RDONLY };
+            opened = HostFd::adopt(host!(p, openat, libc::AT_FDCWD, &path, flags).map_err(|_| Errno::ENOMEM)?);
+            &opened
+        }
+    };
+    let Region { range, permissions, sharing, .. } = region;
+    p.machine
+        .memory
+        .map_file(range.start, range.end - range.start, *permissions, *sharing, file.borrow(), offset)
+        .map_err(errno)
+}
+
+impl Process {
+    /// After a fault at `address`, past the end of a mapped file: tells whether the file has grown to hold it.
+    pub(crate) fn follow_file_growth(&mut self, address: u64) -> bool {
+        let Some(region) = self.machine.memory.region_at(address).cloned() else { return false };
+        let source = self.space.file_at(region.range.start).map(|(path, offset)| (path.to_owned(), offset));
+        source.is_some_and(|(path, offset)| map_again(self, &region, &path, offset).is_ok())
+            && self.machine.memory.region_at(address).is_some_and(|region| region.backing != Backing::BeyondFile)
+    }
+}
+
 fn mprotect(p: &mut Process, [address, length, protection, ..]: [u64; 6]) -> Answer {
     // PROT_SEM and ppc64's PROT_SAO change nothing here.
     if protection as i32 & !(0x1f | libc::PROT_GROWSDOWN) != 0 {
@@ -191,18 +223,8 @@ fn mremap(p: &mut Process, [address, old_length, new_length, flags, target, _]: 
         charge(p, &added, last.permissions)?;
         match (&source, last.sharing) {
             (Some((path, offset)), _) if last.backing != Backing::Anonymous => {
-                // The file must be open again to show more of it.
-                let is_it = |fd: i32| host_path(p, fd).as_ref() == Some(path);
-                let (_, entry) = p.files.iter().find(|(_, entry)| is_it(entry.host.raw())).ok_or(Errno::ENOMEM)?;
-                let (file, offset) = (entry.host.borrow(), offset.wrapping_add(kept));
-                done(p.machine.memory.map_file(
-                    added.start,
-                    new_size - kept,
-                    last.permissions,
-                    last.sharing,
-                    file,
-                    offset,
-                ))
+                Ok(map_again(p, &Region { range: added.clone(), ..last }, path, offset.wrapping_add(kept))
+                    .map(|()| 0)?)
             }
             (_, Sharing::Shared) => done(p.machine.memory.map_shared(added.start, new_size - kept, last.permissions)),
             (_, Sharing::Private) => done(p.machine.memory.map(added.start, new_size - kept, last.permissions)),

@@ -131,6 +131,7 @@ pub struct Dispatch {
     number: &'static Register,
     arguments: Vec<&'static Register>,
     result: &'static Register,
+    stack_pointer: &'static Register,
     /// The register that flags failure, the bits to clear in it, and those to set on failure.
     flag: Option<(&'static Register, u64, u64)>,
     /// The numbers met so far; `None` for those that have drawn their warning.
@@ -144,6 +145,7 @@ impl Dispatch {
             number: register(abi.registers.number),
             arguments: abi.registers.arguments.iter().map(|name| register(name)).collect(),
             result: register(abi.registers.result),
+            stack_pointer: register(abi.stack_pointer),
             flag: match abi.registers.failure {
                 Failure::NegativeResult => None,
                 Failure::FlagRegister { register: name } => Some((register(name), u64::MAX, 1)),
@@ -163,6 +165,10 @@ fn bind(abi: &KernelAbi, name: &'static str) -> Option<Binding> {
 }
 
 impl Process {
+    pub(crate) fn stack_pointer(&self) -> u64 {
+        self.dispatch.stack_pointer.get(&self.machine.regs)
+    }
+
     /// Carries out the call that the current thread has just trapped with.
     pub(crate) fn system_call(&mut self) {
         self.statistics.system_calls += 1;
@@ -234,15 +240,20 @@ impl Process {
         self.attempt = call.attempt;
         let mut answer = (call.binding.row.handler)(self, call.args);
         if let Err(Halt::Block(wait)) = &answer
-            && wait.interruption != Interruption::Never
-            && self.is_interrupted()
+            && let Some(action) = self.interrupting_action()
         {
-            answer = if wait.interruption == Interruption::Restartable && self.next_handler_restarts() {
-                self.set_pc(self.pc().wrapping_sub(self.abi.registers.instruction_size));
-                Err(Halt::NoResult)
-            } else {
-                Err(Errno::EINTR.into())
+            let restarts = match wait.interruption {
+                Interruption::Deferred => (!action.has_handler()).then_some(false),
+                Interruption::Restarts => Some(true),
+                Interruption::Restartable => Some(!action.has_handler() || action.flags & libc::SA_RESTART != 0),
+                Interruption::Fails => Some(false),
             };
+            if restarts == Some(true) {
+                self.set_pc(self.pc().wrapping_sub(self.abi.registers.instruction_size));
+                answer = Err(Halt::NoResult);
+            } else if restarts == Some(false) {
+                answer = Err(Errno::EINTR.into());
+            }
         }
         if let Some(shown) = shown {
             self.trace_answer(&shown, &call, &answer);

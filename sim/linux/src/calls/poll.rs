@@ -157,7 +157,12 @@ fn epoll_ctl(p: &mut Process, [fd, operation, member, address, ..]: [u64; 6]) ->
     let member = p.files.get(member)?;
     host!(p, epoll_ctl, p.files.host(fd)?, operation, member.host, &event)?;
     let epoll = p.files.entry_mut(fd)?;
-    epoll.reach = epoll.reach.max(member.reach);
+    if member.reach > epoll.reach {
+        epoll.reach = member.reach;
+        // Whoever waits already must learn that time may no longer be skipped.
+        let host = epoll.host.raw();
+        p.threads.wake_all(|wait| wait.descriptors.iter().any(|&(fd, _)| fd == host));
+    }
     Ok(0)
 }
 

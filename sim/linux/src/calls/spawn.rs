@@ -297,7 +297,7 @@ fn await_borrower(p: &mut Process, request: &Request) -> Answer {
     let lifeline = p.family.borrowers.get(&id).ok_or(Errno::EINVAL)?.lifeline.raw();
     if p.host.poll(&[(lifeline, POLLIN)], Some(0))?[0] == 0 {
         let wait = Wait::descriptor(Open { host: lifeline, kind: Kind::Stream, reach: Reach::Outside }, POLLIN);
-        return Err(Wait { interruption: Interruption::Never, ..wait }.into());
+        return Err(Wait { interruption: Interruption::Deferred, ..wait }.into());
     }
     let borrower = p.family.borrowers.remove(&id).ok_or(Errno::EINVAL)?;
     if request.has(CLONE_VM) {

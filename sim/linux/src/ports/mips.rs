@@ -238,7 +238,7 @@ fn prctl(p: &mut Process, args: [u64; 6]) -> Answer {
 /// Arguments after the fourth are on the stack, and call 4000 takes the real number as its first.
 fn complete_o32_request(p: &Process, request: &mut Request) -> Result<(), Errno> {
     // A call with few arguments works even at the very top of a stack.
-    let sp = p.get("r29");
+    let sp = p.stack_pointer();
     for (index, slot) in request.slots.iter_mut().enumerate().skip(4) {
         *slot = p.machine.memory.slice(sp + 4 * index as u64, 4).map_or(0, |bytes| p.port().endian().read(bytes));
     }

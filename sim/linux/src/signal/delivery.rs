@@ -27,6 +27,12 @@ pub struct Action {
     pub mask: SignalSet,
 }
 
+impl Action {
+    pub fn has_handler(self) -> bool {
+        !matches!(self.handler, SIG_DFL | SIG_IGN)
+    }
+}
+
 /// A thread's alternate signal stack; it has none while `size` is zero.
 #[derive(Clone, Copy, Default)]
 pub struct AltStack {
@@ -249,6 +255,11 @@ impl Process {
         if !blocked && self.signals.has_no_effect(signal) {
             return Ok(());
         }
+        // A stop interrupts no call.
+        if !blocked && signal.stops() && !self.signals.action(signal).has_handler() {
+            self.deliver(info, None);
+            return Ok(());
+        }
         match target {
             Target::Thread(_) => {
                 self.threads.get_mut(id).ok_or(Errno::ESRCH)?.pending.add(info)?;
@@ -318,7 +329,7 @@ impl Process {
                 _ => Detail::Sender { pid, uid, value: info.get(48, 8) },
             };
             if signal == Signal::CHLD {
-                self.threads.wake_all(Event::Child);
+                self.threads.wake_all(|wait| wait.event == Some(Event::Child));
                 if code > 0 && self.family.ends_silently(pid) {
                     continue;
                 }
@@ -353,9 +364,9 @@ impl Process {
         self.next_signal().is_some()
     }
 
-    pub(crate) fn next_handler_restarts(&self) -> bool {
-        let action = self.next_signal().map(|signal| self.signals.action(signal));
-        action.is_none_or(|action| action.handler == SIG_DFL || action.flags & libc::SA_RESTART != 0)
+    /// The action of the signal that interrupts the current thread.
+    pub(crate) fn interrupting_action(&self) -> Option<Action> {
+        self.next_signal().map(|signal| self.signals.action(signal))
     }
 
     /// Acts on the current thread's pending signals, before it runs again.
@@ -401,7 +412,7 @@ impl Process {
     }
 
     fn enter_handler(&mut self, info: SignalInfo, action: Action, trap: Option<Trap>) -> Result<(), Errno> {
-        let (sp, thread) = (self.get(self.abi.stack_pointer), self.threads.current());
+        let (sp, thread) = (self.stack_pointer(), self.threads.current());
         let (alt_stack, mask) = (thread.alt_stack, thread.mask);
         let switches = action.flags & libc::SA_ONSTACK != 0 && alt_stack.size != 0 && !alt_stack.holds(sp);
         let frame = Frame {
@@ -471,7 +482,7 @@ impl Process {
         let stack = self.threads.current().alt_stack;
         let state = match stack.size {
             0 => libc::SS_DISABLE,
-            _ if stack.holds(self.get(self.abi.stack_pointer)) => libc::SS_ONSTACK,
+            _ if stack.holds(self.stack_pointer()) => libc::SS_ONSTACK,
             _ => 0,
         };
         self.abi.stack.encode(self.port(), |field| match field {
@@ -486,7 +497,7 @@ impl Process {
         const MINSIGSTKSZ: u64 = 2048;
         let [base, size, flags] =
             [Stack::Base, Stack::Size, Stack::Flags].map(|field| self.abi.stack.get(stack, field));
-        if self.threads.current().alt_stack.holds(self.get(self.abi.stack_pointer)) {
+        if self.threads.current().alt_stack.holds(self.stack_pointer()) {
             return Err(Errno::EPERM);
         }
         self.threads.current_mut().alt_stack = match flags as i32 & !SS_AUTODISARM {
