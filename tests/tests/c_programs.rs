@@ -82,7 +82,8 @@ fn dynamic_programs_and_their_faults() {
         let result = output(run(&options, &program).arg("fault"));
         let report = String::from_utf8_lossy(&result.stderr);
         assert_eq!(result.status.signal(), Some(libc::SIGSEGV), "{port}: {report}");
-        for part in ["segmentation fault at 0x", "store_nowhere", "(endings.c:9)", "write to 0x40, which is not mapped"] {
+        for part in ["segmentation fault at 0x", "store_nowhere", "(endings.c:9)", "write to 0x40, which is not mapped"]
+        {
             assert!(report.contains(part), "{port}: {report}");
         }
         if sysroot.is_some() {

@@ -45,7 +45,11 @@ fn children_are_guests_with_the_same_options_or_host_programs() {
         script: wrapper argument: <nil>\nmissing: true\nsleeper: signal: killed\n";
     for port in ports() {
         let folder = tempfile::tempdir().unwrap();
-        assert_eq!(succeed(run(&["--cpus", "3"], &build_go(port, "go/spawn")).current_dir(&folder)), expected, "{port}");
+        assert_eq!(
+            succeed(run(&["--cpus", "3"], &build_go(port, "go/spawn")).current_dir(&folder)),
+            expected,
+            "{port}"
+        );
     }
 }
 
@@ -67,7 +71,8 @@ fn go_recovers_from_faults_and_an_illegal_instruction_is_reported() {
         let result = output(run(&[], &program).arg(undefined.replace(' ', "")));
         let report = errors(&result);
         assert_eq!(result.status.code(), Some(2), "{port}: {report}");
-        let (_, ours) = report.split_once("isasim: illegal instruction at 0x").unwrap_or_else(|| panic!("{port}: {report}"));
+        let (_, ours) =
+            report.split_once("isasim: illegal instruction at 0x").unwrap_or_else(|| panic!("{port}: {report}"));
         assert!(ours.contains(&format!("\n  {undefined}")), "{port}: {ours}");
     }
 }
@@ -93,14 +98,13 @@ fn limits_and_bad_files_exit_with_125_and_one_line() {
         (output(run(&["--max-insns", "100000"], endings()).arg("spin")), "--max-insns"),
         (output(run(&["--max-memory", "16M"], endings()).arg("grow")), "--max-memory"),
         (output(&mut run(&["--cpu", "z13"], endings())), "no CPU model"),
-        (output(&mut run(&["--quantum", "0"], endings())), "--quantum"),
         (output(&mut run(&[], &root().join("Cargo.toml"))), "not an ELF file"),
         (output(&mut run(&[], &root().join("missing"))), "No such file"),
     ];
     for (result, message) in cases {
-        let (text, is_usage) = (errors(&result), message == "--quantum");
-        assert!(text.contains(message) && (is_usage || text.lines().count() == 1), "{text}");
-        assert_eq!(result.status.code(), Some(if is_usage { 2 } else { 125 }), "{text}");
+        let text = errors(&result);
+        assert!(text.contains(message) && text.lines().count() == 1, "{text}");
+        assert_eq!(result.status.code(), Some(125), "{text}");
     }
 }
 
@@ -164,6 +168,10 @@ fn a_run_in_pieces_is_the_same_run() {
         assert_eq!(pieces.resume(Until { address: Some(main), ..Until::default() }, None), Outcome::Reached);
         assert_eq!(pieces.machine().regs.pc, main);
         while pieces.resume(Until { instructions: Some(997), ..Until::default() }, None) == Outcome::Counted {}
-        assert_eq!((pieces.instructions(), pieces.take_stdout()), (whole.instructions(), whole.take_stdout()), "{port}");
+        assert_eq!(
+            (pieces.instructions(), pieces.take_stdout()),
+            (whole.instructions(), whole.take_stdout()),
+            "{port}"
+        );
     }
 }

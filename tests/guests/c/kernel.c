@@ -110,6 +110,11 @@ static void mappings(void) {
     FAILS(mmap(pages, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0), EEXIST);
     CHECK(munmap(pages + 4096, 4096) == 0 && read(open("/dev/zero", O_RDONLY), pages + 4000, 200) == 96);
     FAILS(mprotect(pages, 8192, PROT_READ), ENOMEM);
+
+    int fd = open("grows", O_RDWR | O_CREAT, 0600);
+    pages = mmap(NULL, 1 << 20, PROT_READ, MAP_SHARED, fd, 0);
+    CHECK(pwrite(fd, "a", 1, 0) == 1 && pages[0] == 'a');
+    CHECK(pwrite(fd, "b", 1, 10000) == 1 && close(fd) == 0 && pages[10000] == 'b');
 }
 
 int main(int argc, char **argv) {
