@@ -8,7 +8,7 @@ use crate::clock::Clock;
 use crate::descriptors::Descriptors;
 use crate::host::{self, Host};
 use crate::options::{Command, HostAccess, Options};
-use crate::program::{Loaded, Program, StartError};
+use crate::program::{Loaded, Program, Purpose, StartError};
 use crate::report::Fault;
 use crate::scheduler::Scheduler;
 use crate::signal::{Signal, Signals};
@@ -136,9 +136,20 @@ impl Process {
 
     /// The same for an `image` that has been read already.
     pub fn from_image(image: Image, command: &Command, options: Options) -> Result<Self, StartError> {
+        Self::new(image, Purpose::Program, command, options)
+    }
+
+    /// Maps an image of any kind where it stands, without its dynamic linker, so that its functions can be called.
+    /// The stack pointer is set; the program counter and the other registers are the caller's to set.
+    pub fn without_start(image: Image, options: Options) -> Result<Self, StartError> {
+        Self::new(image, Purpose::Functions, &Command::new("guest"), options)
+    }
+
+    fn new(image: Image, purpose: Purpose, command: &Command, options: Options) -> Result<Self, StartError> {
         let host = Host::new(options.host_access);
         let (identity, limits) = (Identity::new(&host, options.clock), Limits::inherit(&host, options.host_access));
-        let Loaded { machine, abi, program, space } = Loaded::new(image, command, &options, &options.cpu, &limits)?;
+        let Loaded { machine, abi, program, space } =
+            Loaded::new(image, purpose, command, &options, &options.cpu, &limits)?;
         let mut process = Self {
             dispatch: Dispatch::new(machine.cpu(), abi),
             threads: Threads::new(identity.pid, Thread::default()),
@@ -164,7 +175,11 @@ impl Process {
             statistics: Statistics::default(),
             exit: None,
         };
-        process.begin_program().map_err(StartError::Setup)?;
+        match purpose {
+            Purpose::Program => process.begin_program(),
+            Purpose::Functions => process.build_stack(),
+        }
+        .map_err(StartError::Setup)?;
         process.inherit_descriptors().map_err(StartError::Setup)?;
         if process.options.host_access == HostAccess::Owner {
             let (mask, ignored) = process.host.take_over_signals().map_err(StartError::Setup)?;

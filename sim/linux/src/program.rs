@@ -57,6 +57,15 @@ pub struct Program {
     pub auxv: Vec<u8>,
 }
 
+/// What an image is loaded for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// To run from its entry: it is placed as Linux would, with its dynamic linker.
+    Program,
+    /// To have its functions called: it stays where it is, alone.
+    Functions,
+}
+
 /// A program in a machine of its own, which is all of a start that can fail cleanly.
 pub struct Loaded {
     pub machine: Machine,
@@ -68,13 +77,15 @@ pub struct Loaded {
 impl Loaded {
     pub fn new(
         mut image: Image,
+        purpose: Purpose,
         command: &Command,
         options: &Options,
         cpu: &str,
         limits: &Limits,
     ) -> Result<Self, StartError> {
         let port = image.port();
-        if matches!(image.kind(), Kind::Object | Kind::Archive) {
+        let is_program = purpose == Purpose::Program;
+        if is_program && matches!(image.kind(), Kind::Object | Kind::Archive) {
             return Err(StartError::NotAProgram);
         }
         let cpu = (options.find_cpu)(port, cpu).map_err(StartError::Cpu)?;
@@ -100,10 +111,13 @@ impl Loaded {
         }
 
         let path = command.path.canonicalize().unwrap_or_else(|_| command.path.clone());
-        place(&mut image, space.limit / 3 * 2);
+        if is_program {
+            place(&mut image, space.limit / 3 * 2);
+        }
         map_image(&mut machine.memory, &mut space, &image, &path)?;
         space.heap = image.span().end..image.span().end;
-        let interpreter = image.interpreter().map(|name| open_interpreter(name, port, options)).transpose()?;
+        let interpreter =
+            image.interpreter().filter(|_| is_program).map(|name| open_interpreter(name, port, options)).transpose()?;
         let executable = if image.executable_stack() { Permissions::EXECUTE } else { Permissions::empty() };
         let mut images = vec![image];
         if let Some((mut image, path)) = interpreter {
@@ -195,6 +209,18 @@ fn map_image(memory: &mut Memory, space: &mut Space, image: &Image, path: &Path)
 impl Process {
     /// Builds the first stack and registers of the program that has just been loaded.
     pub(crate) fn begin_program(&mut self) -> Result<(), Errno> {
+        self.build_stack()?;
+        self.set_pc(self.images().last().map_or(0, Image::entry));
+        (self.abi.start)(self)
+    }
+
+    /// The value of `AT_HWCAP`.
+    pub fn hardware_capabilities(&self) -> u64 {
+        (self.abi.capabilities)(self.machine.cpu()).hwcap
+    }
+
+    /// Puts the arguments, the environment and the auxiliary vector on the stack.
+    pub(crate) fn build_stack(&mut self) -> Result<(), Errno> {
         use libc::*;
         let capabilities = (self.abi.capabilities)(self.machine.cpu());
         let mut random = [0; 16];
@@ -241,7 +267,7 @@ impl Process {
         let auxv: Vec<_> = entries.into_iter().chain([(AT_NULL, 0)]).flat_map(|(tag, value)| [tag, value]).collect();
 
         let words = [&[arguments.len() as u64], arguments, &[0], environment, &[0], &auxv].concat();
-        let (vectors, entry) = (self.record(0).with_words(&words), interpreter.unwrap_or(main).entry());
+        let vectors = self.record(0).with_words(&words);
         let sp = (base - vectors.bytes.len() as u64) & !15;
         let name = program.given_path.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         self.threads.current_mut().name = name[..name.len().min(15)].to_vec();
@@ -249,7 +275,6 @@ impl Process {
         self.store_bytes(base, &data)?;
         self.store(sp, &vectors)?;
         self.set(self.abi.stack_pointer, sp);
-        self.set_pc(entry);
-        (self.abi.start)(self)
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use super::{Answer, Dispatch, Halt, Syscall, call};
 use crate::host::{HostFd, host};
 use crate::options::HostAccess;
 use crate::paths::CWD;
-use crate::program::{Loaded, StartError};
+use crate::program::{Loaded, Purpose, StartError};
 use crate::signal::{AltStack, Signal};
 use crate::timers::TimerId;
 use crate::{Command, Exit, Process};
@@ -120,12 +120,13 @@ fn exec_guest(p: &mut Process, command: &Command) -> Result<(), Errno> {
     let image = Image::open(&command.path).map_err(|_| Errno::ENOEXEC)?;
     // A CPU model of one architecture means nothing to another.
     let cpu = if (p.options.find_cpu)(image.port(), &p.options.cpu).is_ok() { &p.options.cpu } else { "max" };
-    let loaded = Loaded::new(image, command, &p.options, cpu, &p.limits).map_err(|error| match error {
-        StartError::Arguments => Errno::E2BIG,
-        StartError::Interpreter { .. } => Errno::ENOENT,
-        StartError::Map(_) | StartError::DoesNotFit(_) | StartError::MemoryLimit(_) => Errno::ENOMEM,
-        _ => Errno::ENOEXEC,
-    })?;
+    let loaded =
+        Loaded::new(image, Purpose::Program, command, &p.options, cpu, &p.limits).map_err(|error| match error {
+            StartError::Arguments => Errno::E2BIG,
+            StartError::Interpreter { .. } => Errno::ENOENT,
+            StartError::Map(_) | StartError::DoesNotFit(_) | StartError::MemoryLimit(_) => Errno::ENOMEM,
+            _ => Errno::ENOEXEC,
+        })?;
     for id in p.threads.ids().collect::<Vec<_>>() {
         p.release_robust_locks(id);
     }
