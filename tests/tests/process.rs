@@ -33,9 +33,18 @@ fn garbage_is_collected_around_a_spinning_goroutine_and_virtual_runs_repeat() {
 }
 
 #[test]
-fn http_on_loopback() {
+fn tcp_on_loopback() {
     for port in ports() {
-        assert_eq!(succeed(&mut run(&[], &build_go(port, "go/http"))), "200 OK true\nrefused true\n", "{port}");
+        let printed = succeed(&mut run(&[], &build_go(port, "go/socket")));
+        assert_eq!(printed, "timed out true\nechoed true\nrefused true\n", "{port}");
+    }
+}
+
+/// Go takes long to build its HTTP packages for a port, and they ask no more of the kernel than TCP does.
+#[test]
+fn http_on_loopback() {
+    for port in [Port::Riscv64, Port::Mips64] {
+        assert_eq!(succeed(&mut run(&[], &build_go(port, "go/http"))), "200 OK true\n", "{port}");
     }
 }
 

@@ -3,13 +3,11 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
-	"syscall"
 )
 
 func must[T any](value T, err error) T {
@@ -28,8 +26,4 @@ func main() {
 	sent := bytes.Repeat([]byte("0123456789"), 30000)
 	response := must(client.Post("http://"+listener.Addr().String(), "text/plain", bytes.NewReader(sent)))
 	fmt.Println(response.Status, bytes.Equal(must(io.ReadAll(response.Body)), sent))
-
-	listener.Close()
-	_, err := net.Dial("tcp", listener.Addr().String())
-	fmt.Println("refused", errors.Is(err, syscall.ECONNREFUSED))
 }

@@ -3,8 +3,8 @@
 package main
 
 import (
-	"crypto/rand"
 	"fmt"
+	"math/rand"
 	"os"
 	"runtime"
 	"time"
@@ -21,8 +21,6 @@ func main() {
 	runtime.Gosched()
 	runtime.GC()
 	time.Sleep(time.Millisecond)
-	random := make([]byte, 8)
-	rand.Read(random)
-	fmt.Printf("collected: spins %d, time %d, random %x at %p, pid %d\n",
-		spins, time.Now().UnixNano(), random, random, os.Getpid())
+	fmt.Printf("collected: spins %d, time %d, random %x, heap at %p, pid %d\n",
+		spins, time.Now().UnixNano(), rand.Int(), new(int), os.Getpid())
 }
