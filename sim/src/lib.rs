@@ -1,1 +1,31 @@
 //! Run and call machine code of other architectures from Rust.
+//!
+//! ```
+//! use isasim_sim::{Call, Guest, Port, Settings, Target};
+//!
+//! let mut guest = Guest::load(&Target::Demo(Port::Mips64), &Settings::default())?;
+//! let call = Call::new("memmove", ["seq:8".parse()?, "arg0+2".parse()?, "4".parse()?]);
+//! let returned = guest.call(&call)?;
+//! assert_eq!(returned.buffers[&0], [2, 3, 4, 5, 4, 5, 6, 7]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod argument;
+mod call;
+mod convention;
+mod error;
+mod frame;
+mod guest;
+mod signature;
+mod target;
+mod value;
+
+pub use argument::Argument;
+pub use call::{Call, Returned};
+pub use convention::Convention;
+pub use error::{Error, Finding, FindingKind};
+pub use guest::{Guest, Settings};
+pub use isasim_core::Port;
+pub use target::Target;
+pub use value::{Type, Value};

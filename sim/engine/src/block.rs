@@ -27,6 +27,11 @@ pub(crate) fn fetch(cpu: Cpu, memory: &Memory, pc: u64) -> Result<Insn, Trap> {
     })
 }
 
+/// The instruction at `pc`, if it can be part of a block. Else it is the stepper's, to trap or pause at.
+fn fetch_for_block(cpu: Cpu, memory: &Memory, pc: u64) -> Option<Insn> {
+    fetch(cpu, memory, pc).ok().filter(|_| !memory.has_breakpoint(pc))
+}
+
 /// Where the guest stands if a block is left at a node.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Site {
@@ -85,14 +90,14 @@ impl BlockBuilder {
     }
 
     /// Decodes the block at `pc`, and has `memory` watch its bytes.
-    pub fn build(&mut self, memory: &mut Memory, pc: u64) -> Result<&Block, Trap> {
-        let mut insn = fetch(self.builder.cpu(), memory, pc)?;
+    pub fn build(&mut self, memory: &mut Memory, pc: u64) -> Option<&Block> {
+        let mut insn = fetch_for_block(self.builder.cpu(), memory, pc)?;
         self.builder.start_block();
         self.block.nodes.clear();
         (self.block.code, self.block.instructions) = (pc..pc, 0);
         while self.append(memory, &insn) {
-            match fetch(self.builder.cpu(), memory, self.block.code.end) {
-                Ok(next) if self.block.instructions < MAX_INSTRUCTIONS && next.pc / BOUNDARY == pc / BOUNDARY => {
+            match fetch_for_block(self.builder.cpu(), memory, self.block.code.end) {
+                Some(next) if self.block.instructions < MAX_INSTRUCTIONS && next.pc / BOUNDARY == pc / BOUNDARY => {
                     insn = next
                 }
                 _ => {
@@ -103,7 +108,7 @@ impl BlockBuilder {
         }
         drop_dead_writes(&mut self.block.nodes);
         memory.mark_code(self.block.code.clone());
-        Ok(&self.block)
+        Some(&self.block)
     }
 
     /// The place after the last instruction that was added.
@@ -166,7 +171,7 @@ impl BlockBuilder {
     /// simply run.
     fn delayed(&mut self, memory: &Memory, branch: &Insn, jump: (Test, Val, JumpKind), delay: Delay) -> Option<bool> {
         let (mut test, mut target, kind) = jump;
-        let slot = fetch(self.builder.cpu(), memory, branch.next_pc()).ok()?;
+        let slot = fetch_for_block(self.builder.cpu(), memory, branch.next_pc())?;
         if delay == Delay::IfTaken {
             let annulled =
                 test.constant().map_or(test.negated(), |taken| if taken { Test::NEVER } else { Test::ALWAYS });

@@ -76,9 +76,9 @@ impl Dispatcher {
                 }
                 _ => {
                     let length = match self.interpreter.prepare(entry, &mut self.builder, memory) {
-                        Ok(length) if length > end - start => break,
-                        Ok(length) => length,
-                        Err(trap) => return Pause::Trap(trap),
+                        Some(length) if length > end - start => break,
+                        Some(length) => length,
+                        None => return Pause::Step,
                     };
                     let fuel = self.until_sample.clamp(length, end - start);
                     let exit = self.interpreter.run(entry, fuel, regs, memory, instructions);
@@ -139,7 +139,7 @@ impl Dispatcher {
         };
         let block_at = |pc| {
             let wanted = pc == root || self.engine == Engine::Compiled || self.interpreter.entry(pc).has_run();
-            wanted.then(|| self.builder.build(memory, pc).ok().cloned()).flatten()
+            wanted.then(|| self.builder.build(memory, pc).cloned()).flatten()
         };
         for pc in compiler.compile(root, block_at)? {
             self.interpreter.entry(pc).set_compiled(true);

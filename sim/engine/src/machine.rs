@@ -15,7 +15,7 @@ pub enum Stop {
     /// It ran as many instructions as it was given.
     Limit,
     Trap(Trap),
-    /// The observer asked for it.
+    /// The observer asked for it, or the next instruction has a breakpoint.
     Paused,
 }
 
@@ -80,6 +80,11 @@ impl Machine {
         self.stepper.forget_branch();
     }
 
+    /// Sets or clears a breakpoint. [`run`](Self::run) never passes one; [`run_observed`](Self::run_observed) does.
+    pub fn set_breakpoint(&mut self, address: u64, on: bool) {
+        self.memory.set_breakpoint(address, on);
+    }
+
     /// Runs until a trap, or for exactly `limit` instructions; one more if that would part a branch from its delay
     /// slot.
     pub fn run(&mut self, limit: u64) -> Stop {
@@ -108,6 +113,9 @@ impl Machine {
 
     fn step_until(&mut self, end: u64, mut observer: Option<&mut dyn Observer>) -> Stop {
         while self.instructions < end || self.pending_branch().is_some() {
+            if observer.is_none() && self.memory.has_breakpoint(self.regs.pc) {
+                return Stop::Paused;
+            }
             let (regs, memory) = (&mut self.regs, &mut self.memory);
             if let ControlFlow::Break(stop) =
                 self.stepper.step(regs, memory, &mut self.instructions, observer.as_deref_mut())

@@ -10,7 +10,7 @@ mod translate;
 mod vector;
 
 use entry::{Entries, EntryRef};
-use isasim_core::{Cpu, Regs, Trap};
+use isasim_core::{Cpu, Regs};
 use rustc_hash::FxHashMap;
 use translate::{Translation, Translator};
 
@@ -74,7 +74,7 @@ impl Interpreter {
     }
 
     /// Translates an entry's block if need be, and gives the number of its instructions.
-    pub fn prepare(&mut self, entry: EntryRef, builder: &mut BlockBuilder, memory: &mut Memory) -> Result<u64, Trap> {
+    pub fn prepare(&mut self, entry: EntryRef, builder: &mut BlockBuilder, memory: &mut Memory) -> Option<u64> {
         if !entry.has_run() {
             let block = builder.build(memory, entry.pc())?;
             let translation = self.translator.translate(block, &mut self.entries);
@@ -85,7 +85,7 @@ impl Interpreter {
                 self.by_page.entry(page).or_default().push(entry.pc());
             }
         }
-        Ok(entry.instructions())
+        Some(entry.instructions())
     }
 
     /// Runs whole blocks from a prepared entry, until the next is beyond `fuel`, not translated, or compiled.

@@ -3,7 +3,7 @@
 mod mapping;
 mod window;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use isasim_core::{Access, Cause, MemoryFault};
@@ -49,6 +49,8 @@ pub struct Memory {
     regions: BTreeMap<u64, Region>,
     /// Pages whose decoded instructions no longer hold.
     stale_code: Vec<u64>,
+    /// The addresses that no block may hold.
+    breakpoints: BTreeSet<u64>,
 }
 
 /// The numbers of the pages that a range touches, within the window.
@@ -61,7 +63,7 @@ impl Memory {
     /// Reserves an empty address space.
     pub fn new() -> Result<Self, MapError> {
         let window = Window::reserve().map_err(MapError::Reserve)?;
-        Ok(Self { window, regions: BTreeMap::new(), stale_code: Vec::new() })
+        Ok(Self { window, regions: BTreeMap::new(), stale_code: Vec::new(), breakpoints: BTreeSet::new() })
     }
 
     pub(crate) fn base(&self) -> *mut u8 {
@@ -106,6 +108,17 @@ impl Memory {
     /// Forgets what was decoded in a range, for instructions that changed through another mapping of their pages.
     pub fn invalidate_code(&mut self, address: u64, len: u64) {
         self.unmark_code(&(address..address.saturating_add(len)));
+    }
+
+    pub(crate) fn set_breakpoint(&mut self, address: u64, on: bool) {
+        if if on { self.breakpoints.insert(address) } else { self.breakpoints.remove(&address) } {
+            self.invalidate_code(address, 1);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has_breakpoint(&self, address: u64) -> bool {
+        self.breakpoints.contains(&address)
     }
 
     #[inline]

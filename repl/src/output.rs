@@ -1,0 +1,48 @@
+//! What the commands share in how they print and end.
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+/// All is well, the guest did wrong, or the request did.
+#[derive(Clone, Copy)]
+pub enum Status {
+    Well = 0,
+    Finding = 1,
+    BadInput = 2,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+/// Prints `text` as lines, and ends with `status`. A reader that has gone is no error.
+pub fn finish(text: &str, status: Status) -> ExitCode {
+    match writeln!(std::io::stdout(), "{}", text.trim_end()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => refuse(format_args!("cannot write the output: {error}")),
+        _ => status.into(),
+    }
+}
+
+pub fn refuse(why: impl std::fmt::Display) -> ExitCode {
+    eprintln!("isasim: {why}");
+    Status::BadInput.into()
+}
+
+/// Rows of cells in left-aligned columns.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        format!("{}\n", cells.join("  ").trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Text from a guest, with its control characters escaped.
+pub fn printable(bytes: &[u8]) -> String {
+    let escape = |c: char| if c.is_control() && !matches!(c, '\n' | '\t') { c.escape_default().to_string() } else { c.into() };
+    String::from_utf8_lossy(bytes).chars().map(escape).collect()
+}

@@ -1,0 +1,207 @@
+//! Calling one function of a guest.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use isasim_core::Port;
+use isasim_engine::Permissions;
+use isasim_loader::{PpcAbi, Symbol};
+
+use crate::convention::Layout;
+use crate::frame::{self, set};
+use crate::signature::{Parts, Signature};
+use crate::{Argument, Convention, Error, Finding, FindingKind, Guest, Type, Value};
+
+/// A function to call, and with what.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Call {
+    pub symbol: String,
+    pub arguments: Vec<Argument>,
+    /// Unless it is given, the file says.
+    pub convention: Option<Convention>,
+    /// Unless they are given, they come from DWARF or a known kernel's signature, or else are one word.
+    pub results: Option<Vec<Type>>,
+}
+
+impl Call {
+    pub fn new(symbol: impl Into<String>, arguments: impl IntoIterator<Item = Argument>) -> Self {
+        Self { symbol: symbol.into(), arguments: arguments.into_iter().collect(), convention: None, results: None }
+    }
+}
+
+/// What a call that returned left behind.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Returned {
+    /// A Go slice is three of them, and a Go string two.
+    pub results: Vec<Value>,
+    /// The bytes of each new buffer, by the number of its argument.
+    pub buffers: BTreeMap<usize, Vec<u8>>,
+    /// The address of each of them.
+    pub addresses: BTreeMap<usize, u64>,
+    pub instructions: u64,
+    /// What the guest has written to standard output and standard error since the last call.
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+/// One scalar of an argument, before it meets its parameter.
+#[derive(Clone, Copy)]
+enum Scalar {
+    Integer(i128, Option<Type>),
+    Float(f64, Option<Type>),
+}
+
+impl Scalar {
+    /// Its own type wins over its parameter's.
+    fn value(self, parameter: Option<Type>, port: Port) -> Result<Value, String> {
+        let (ty, bits) = match self {
+            Self::Integer(value, own) => match own.or(parameter).unwrap_or(Type::word(port)) {
+                ty if ty.is_float() => return Self::Float(value as f64, Some(ty)).value(None, port),
+                // Both readings of the bits are allowed, so that -1 and 0xff are bytes.
+                ty if (-1 << (8 * ty.size(port) - 1)..1 << (8 * ty.size(port))).contains(&value) => (ty, value as u64),
+                ty => return Err(format!("{value} does not fit in {ty}")),
+            },
+            Self::Float(value, own) => match own.or(parameter).unwrap_or(Type::F64) {
+                Type::F32 => (Type::F32, (value as f32).to_bits().into()),
+                Type::F64 => (Type::F64, value.to_bits()),
+                ty => return Err(format!("the function takes {ty} where it is given {value}")),
+            },
+        };
+        Ok(Value::new(ty, bits, port))
+    }
+}
+
+/// The buffers of a call, by the number of their argument.
+type Buffers = BTreeMap<usize, Range<u64>>;
+
+fn spell(values: &[Parts]) -> String {
+    let one = |parts: &Parts| match parts[..] {
+        [ty] => ty.to_string(),
+        [_, _] => "string".into(),
+        _ => "slice".into(),
+    };
+    format!("({})", values.iter().map(one).collect::<Vec<_>>().join(", "))
+}
+
+impl Guest {
+    /// Calls a function. What it does to the guest's own variables stays for later calls.
+    pub fn call(&mut self, call: &Call) -> Result<Returned, Error> {
+        let function = self.image().symbol(&call.symbol).map_err(Error::input)?;
+        if self.machine().memory.code(function.address, 1).is_empty() {
+            return Err(Error::Input(format!("{} is not a function", function.name)));
+        }
+        let mut buffers = Buffers::new();
+        let returned = self.call_with(&function, call, &mut buffers);
+        for buffer in buffers.into_values() {
+            self.machine_mut().memory.unmap(buffer.start, (buffer.end - buffer.start).max(1)).map_err(Error::input)?;
+        }
+        returned
+    }
+
+    fn call_with(&mut self, function: &Symbol, call: &Call, buffers: &mut Buffers) -> Result<Returned, Error> {
+        let (cpu, signature) = (self.machine().cpu(), Signature::of(self.image(), function));
+        let convention = call.convention.unwrap_or_else(|| Convention::of(cpu, self.image(), function));
+        let given: Vec<_> = call.arguments.iter().enumerate().map(|(index, argument)| self.scalars(index, argument, buffers)).collect::<Result<_, _>>()?;
+        let arguments = self.match_parameters(function, &given, signature.parameters)?;
+        let results = match &call.results {
+            Some(types) => types.iter().map(|ty| vec![*ty]).collect(),
+            None => signature.results.unwrap_or_else(|| vec![vec![Type::word(self.port())]]),
+        };
+        let entry = if function.ifunc { self.resolve(function)? } else { function.clone() };
+        let start = self.process.instructions();
+        let results = self.invoke(&entry, convention, &arguments, &results)?;
+        let content = |buffer: &Range<u64>| self.machine().memory.slice(buffer.start, buffer.end - buffer.start).unwrap_or_default().to_vec();
+        Ok(Returned {
+            results,
+            buffers: buffers.iter().map(|(&index, buffer)| (index, content(buffer))).collect(),
+            addresses: buffers.iter().map(|(&index, buffer)| (index, buffer.start)).collect(),
+            instructions: self.process.instructions() - start,
+            stdout: self.process.take_stdout(),
+            stderr: self.process.take_stderr(),
+        })
+    }
+
+    /// Makes the buffer of argument number `index` if it has one, and gives its scalars.
+    fn scalars(&mut self, index: usize, argument: &Argument, buffers: &mut Buffers) -> Result<Vec<Scalar>, Error> {
+        let (bytes, lengths) = match argument {
+            Argument::Integer(value, ty) => return Ok(vec![Scalar::Integer(*value, *ty)]),
+            Argument::Float(value, ty) => return Ok(vec![Scalar::Float(*value, *ty)]),
+            Argument::Slice(pointer) => (self.pointee(index, pointer, buffers)?, 2),
+            Argument::String(_) => (self.pointee(index, argument, buffers)?, 1),
+            Argument::Buffer(_) | Argument::Placed { .. } | Argument::Within { .. } => (self.pointee(index, argument, buffers)?, 0),
+        };
+        let mut scalars = vec![Scalar::Integer(bytes.end.saturating_sub(bytes.start).into(), None); 1 + lengths];
+        scalars[0] = Scalar::Integer(bytes.start.into(), Some(Type::Pointer));
+        Ok(scalars)
+    }
+
+    /// The bytes from where an argument points to the end of its buffer.
+    fn pointee(&mut self, index: usize, argument: &Argument, buffers: &mut Buffers) -> Result<Range<u64>, Error> {
+        match argument {
+            Argument::Buffer(bytes) | Argument::String(bytes) | Argument::Placed { bytes, .. } => {
+                let address = self.allocate(bytes.len() as u64, Permissions::READ_WRITE)?;
+                self.machine_mut().memory.write(address, bytes).map_err(Error::input)?;
+                buffers.insert(index, address..address + bytes.len() as u64);
+                let offset = if let Argument::Placed { offset, .. } = argument { *offset as u64 } else { 0 };
+                Ok(address.wrapping_add(offset)..buffers[&index].end)
+            }
+            Argument::Within { argument, offset } => match buffers.get(argument) {
+                Some(buffer) => Ok(buffer.start.wrapping_add_signed(*offset)..buffer.end),
+                None => Err(Error::Input(format!("arg{argument} is not an earlier argument that makes a buffer"))),
+            },
+            _ => Err(Error::Input(format!("argument {index} is a slice of something that is no buffer"))),
+        }
+    }
+
+    /// Gives the scalars their types, and groups them as the parameters are, if those are known.
+    fn match_parameters(&self, function: &Symbol, given: &[Vec<Scalar>], parameters: Option<Vec<Parts>>) -> Result<Vec<Vec<Value>>, Error> {
+        let (scalars, name) = (given.concat(), &function.name);
+        let shape: Vec<Vec<Option<Type>>> = match parameters {
+            Some(known) if known.concat().len() != scalars.len() => {
+                return Err(Error::Input(format!("{name} takes {}, which the {} arguments given do not make", spell(&known), given.len())));
+            }
+            Some(known) => known.into_iter().map(|parts| parts.into_iter().map(Some).collect()).collect(),
+            None => given.iter().map(|scalars| vec![None; scalars.len()]).collect(),
+        };
+        let mut scalars = scalars.into_iter();
+        let typed = |parts: Vec<_>| parts.into_iter().zip(&mut scalars).map(|(ty, scalar)| scalar.value(ty, self.port())).collect();
+        shape.into_iter().map(typed).collect::<Result<_, String>>().map_err(|why| Error::Input(format!("{name}: {why}")))
+    }
+
+    /// Asks an IFUNC's resolver for the function to call.
+    fn resolve(&mut self, function: &Symbol) -> Result<Symbol, Error> {
+        let capabilities = self.process.hardware_capabilities();
+        let argument = vec![Value::new(Type::Pointer, capabilities, self.port())];
+        let mut resolved = function.clone();
+        resolved.address = self.invoke(function, Convention::C, &[argument], &[vec![Type::Pointer]])?[0].bits();
+        if self.image().ppc_abi() == Some(PpcAbi::ElfV1) {
+            resolved.address = frame::read(self.machine(), resolved.address, 8).map_err(Error::input)?;
+        }
+        Ok(resolved)
+    }
+
+    fn invoke(&mut self, function: &Symbol, convention: Convention, arguments: &[Vec<Value>], results: &[Parts]) -> Result<Vec<Value>, Error> {
+        let (cpu, types) = (self.machine().cpu(), arguments.iter().map(|parts| parts.iter().map(|value| value.ty()).collect()));
+        let layout = Layout::new(convention, cpu, self.image(), &types.collect::<Vec<_>>(), results)?;
+        let stack = self.open_frame(layout.frame_size)?;
+        let (abi, machine) = (cpu.abi(), self.machine_mut());
+        machine.regs.pc = function.address;
+        let fixed = if convention == Convention::C {
+            [abi.c.entry_address.zip(Some(function.address)), abi.c.global_pointer.zip(function.toc)]
+        } else {
+            [abi.c.entry_address.zip(Some(function.address)), abi.go.static_base.zip(Some(function.address >> 32 << 32))]
+        };
+        fixed.into_iter().flatten().for_each(|(name, value)| set(machine, name, value));
+        for (location, value) in layout.arguments.into_iter().zip(arguments.concat()) {
+            frame::put(machine, stack, location, value).map_err(Error::input)?;
+        }
+        let stack = self.finish_call().map_err(Error::Guest)?;
+        let values = layout.results.into_iter().zip(results.concat()).map(|(location, ty)| frame::take(self.machine(), stack, location, ty));
+        values.collect::<Result<_, _>>().map_err(|fault| {
+            let message = format!("the function returned with a wrong stack pointer: {fault}");
+            Error::Guest(Finding { kind: FindingKind::NoReturn, message })
+        })
+    }
+}
