@@ -22,6 +22,10 @@ pub enum Remark {
 pub trait Bus {
     fn read(&mut self, address: u64, bytes: &mut [u8]) -> Result<(), MemoryFault>;
     fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), MemoryFault>;
+    /// Reads for the simulator's own bookkeeping, which is no access of the guest's.
+    fn peek(&mut self, address: u64, bytes: &mut [u8]) -> Result<(), MemoryFault> {
+        self.read(address, bytes)
+    }
     /// Reads instruction bytes.
     fn fetch(&mut self, address: u64, bytes: &mut [u8]) -> Result<(), MemoryFault>;
     /// Faults as an access would, without making one.

@@ -37,6 +37,10 @@ impl Bus for MemoryBus<'_> {
         self.memory.write(address, bytes).map(|()| self.log(Access::Write, address, bytes.len() as u64))
     }
 
+    fn peek(&mut self, address: u64, bytes: &mut [u8]) -> Result<(), MemoryFault> {
+        self.memory.read(address, bytes)
+    }
+
     fn fetch(&mut self, address: u64, bytes: &mut [u8]) -> Result<(), MemoryFault> {
         self.memory.probe(address, bytes.len() as u64, Access::Execute)?;
         bytes.copy_from_slice(self.memory.code(address, bytes.len() as u64));

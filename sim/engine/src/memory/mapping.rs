@@ -1,10 +1,10 @@
 //! Making, changing and removing mappings.
 
-use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::fd::BorrowedFd;
 
+use super::window::regular_file_size;
 use super::{ADDRESS_LIMIT, Memory, PAGE_SIZE, Page, Permissions, pages_of};
 
 /// Whether writes to a mapping reach its file, or a forked process.
@@ -138,8 +138,7 @@ impl Memory {
         offset: u64,
     ) -> Result<(), MapError> {
         let range = whole_pages(address, len)?;
-        let metadata = File::from(fd.try_clone_to_owned()?).metadata()?;
-        let available = if metadata.is_file() { metadata.len().saturating_sub(offset) } else { len };
+        let available = regular_file_size(fd)?.map_or(len, |size| size.saturating_sub(offset));
         let content_end = address + available.min(len).next_multiple_of(PAGE_SIZE);
         self.unmap(address, len)?;
         let writable = self.window.map_file(range.clone(), fd, offset, sharing)?;

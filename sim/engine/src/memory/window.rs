@@ -1,9 +1,11 @@
 //! The host mapping behind guest memory: a byte of flags for each page, then the pages themselves.
 #![allow(unsafe_code)]
 
+use std::fs::File;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd};
 
 use super::{ADDRESS_LIMIT, PAGE_SIZE, Sharing};
 
@@ -23,6 +25,13 @@ unsafe impl Send for Window {}
 
 fn check(succeeded: bool) -> io::Result<()> {
     if succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// The size of the file, unless it is a device. Closing a copy of the descriptor would drop the guest's locks on it.
+pub(super) fn regular_file_size(fd: BorrowedFd<'_>) -> io::Result<Option<u64>> {
+    // SAFETY: the descriptor is open for as long as it is borrowed, and is not closed here.
+    let file = ManuallyDrop::new(unsafe { File::from_raw_fd(fd.as_raw_fd()) });
+    file.metadata().map(|metadata| metadata.is_file().then_some(metadata.len()))
 }
 
 impl Window {
