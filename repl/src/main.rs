@@ -28,9 +28,18 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let is_call = std::env::args_os().nth(1).is_some_and(|command| command == "call");
-    let words = std::env::args_os().map(|word| if is_call { call::shield_negative_number(word) } else { word });
-    match Cli::parse_from(words).command {
+    let name = std::env::args_os().nth(1).unwrap_or_default();
+    let words = std::env::args_os().map(|word| if name == "call" { call::shield_negative_number(word) } else { word });
+    let cli = match Cli::try_parse_from(words) {
+        Ok(cli) => cli,
+        // The other statuses are the guest's.
+        Err(error) if name == "run" && error.use_stderr() => {
+            eprint!("{error}");
+            return isasim_linux::Exit::FAILURE_STATUS.into();
+        }
+        Err(error) => error.exit(),
+    };
+    match cli.command {
         Command::Demo(args) => demo::execute(args),
         Command::Call(args) => call::execute(args),
         Command::Isas(args) => isas::execute(args),
