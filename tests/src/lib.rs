@@ -130,3 +130,13 @@ pub fn succeed(command: &mut Command) -> String {
     assert!(status.success(), "{command:?}: {status}\n{stdout}{stderr}");
     stdout.into_owned()
 }
+
+/// Whether the long suites are wanted.
+pub fn full() -> bool {
+    std::env::var_os("ISASIM_FULL").is_some()
+}
+
+/// The root of the Go distribution.
+pub fn goroot() -> PathBuf {
+    succeed(Command::new("go").args(["env", "GOROOT"])).trim().into()
+}

@@ -1,0 +1,133 @@
+//! Times isasim beside qemu-user on the same guests, in one run, and prints Markdown tables.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use clap::Parser;
+use isasim_core::Port;
+use isasim_tests::{build, build_go, go, isasim, ports, qemu, succeed};
+
+/// Times isasim beside qemu-user. ISASIM_PORTS=a,b narrows the ports.
+#[derive(Parser)]
+struct Args {
+    /// How much work each workload does
+    #[arg(long, default_value_t = 1)]
+    scale: u32,
+    /// The engines to time
+    #[arg(long, value_delimiter = ',', default_value = "auto,interp")]
+    engines: Vec<String>,
+    /// The workloads to time
+    #[arg(long, value_delimiter = ',', default_value = "memmove,sort,heap,sha256,flate,float,bigint,text")]
+    workloads: Vec<String>,
+    /// Time `go test -short` of these packages instead of the workloads
+    #[arg(long, value_delimiter = ',')]
+    packages: Vec<String>,
+    /// Take the quickest of this many runs
+    #[arg(long, default_value_t = 1)]
+    runs: u32,
+}
+
+/// How many times the empty workload runs, to time start-up.
+const START_RUNS: u32 = 20;
+
+/// One run of a program. Times are in seconds.
+struct Sample {
+    wall: f64,
+    cpu: f64,
+    resident_mib: f64,
+    output: String,
+}
+
+#[allow(unsafe_code, clippy::zombie_processes, reason = "only wait4 tells what a child used")]
+fn sample(command: &mut Command) -> Sample {
+    let (start, mut output, mut status) = (Instant::now(), String::new(), 0);
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    child.stdout.take().expect("it is piped").read_to_string(&mut output).expect("the guests print text");
+    // SAFETY: zeros are a `rusage`, and both pointers are to live values.
+    let usage = unsafe {
+        let mut usage = std::mem::zeroed::<libc::rusage>();
+        libc::wait4(child.id() as i32, &raw mut status, 0, &raw mut usage);
+        usage
+    };
+    assert_eq!(status, 0, "{command:?} failed:\n{output}");
+    let cpu = [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum();
+    Sample { wall: start.elapsed().as_secs_f64(), cpu, resident_mib: usage.ru_maxrss as f64 / 1024.0, output }
+}
+
+/// The quickest run under qemu, then under each engine. They take turns, and must print the same.
+fn race(port: Port, engines: &[String], runs: u32, guest: &Path, folder: &Path, arguments: &[&str]) -> Vec<Sample> {
+    let under_isasim = |engine: &String| {
+        let mut command = isasim();
+        command.args(["run", "--engine", engine]);
+        command
+    };
+    let mut commands: Vec<_> = std::iter::once(qemu(port)).chain(engines.iter().map(under_isasim)).collect();
+    for command in &mut commands {
+        // isasim shows its guest one CPU.
+        command.arg(guest).args(arguments).current_dir(folder).env("GOMAXPROCS", "1");
+    }
+    let mut best: Vec<_> = commands.iter_mut().map(sample).collect();
+    for _ in 1..runs {
+        for (best, next) in best.iter_mut().zip(commands.iter_mut().map(sample)) {
+            if next.wall < best.wall {
+                *best = next;
+            }
+        }
+    }
+    assert!(best.iter().all(|sample| sample.output == best[0].output), "{guest:?} {arguments:?}: the outputs differ");
+    best
+}
+
+fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    (values.map(f64::ln).sum::<f64>() / count).exp()
+}
+
+fn print_row(cells: impl IntoIterator<Item = String>) {
+    println!("| {} |", cells.into_iter().collect::<Vec<_>>().join(" | "));
+}
+
+fn print_heading(names: &[&[&str]]) {
+    print_row(names.concat().into_iter().map(String::from));
+    print_row(names.concat().into_iter().map(|_| "---".into()));
+}
+
+fn time_port(args: &Args, port: Port) {
+    let workload = |name: &String| {
+        let guest = build_go(port, "workloads");
+        race(port, &args.engines, args.runs, &guest, Path::new("."), &[name, &args.scale.to_string()])
+    };
+    let package = |name: &String| {
+        let guest = build(&format!("{}.test-{port}", name.replace('/', "-")), go(port).args(["test", "-c", name]));
+        let folder = succeed(go(port).args(["list", "-f", "{{.Dir}}", name]));
+        race(port, &args.engines, args.runs, &guest, Path::new(folder.trim()), &["-test.short"])
+    };
+    let races: Vec<_> =
+        if args.packages.is_empty() { args.workloads.iter().map(workload).collect() } else { args.packages.iter().map(package).collect() };
+    for (index, engine) in args.engines.iter().enumerate() {
+        let ratios = |of: fn(&Sample) -> f64| races.iter().map(move |race| of(&race[0]) / of(&race[index + 1]));
+        let means = [geometric_mean(ratios(|sample| sample.wall)), geometric_mean(ratios(|sample| sample.cpu))];
+        let memory = ratios(|sample| sample.resident_mib).map(f64::recip).fold(0.0, f64::max);
+        let figures = ratios(|sample| sample.wall).chain(means).chain([memory]).map(|ratio| format!("{ratio:.2}"));
+        print_row([port.to_string(), engine.clone()].into_iter().chain(figures));
+    }
+}
+
+fn main() {
+    let args = Args::parse();
+    let names: Vec<_> = if args.packages.is_empty() { &args.workloads } else { &args.packages }.iter().map(String::as_str).collect();
+    println!("Speed as a multiple of qemu's (its time over isasim's), and the worst peak memory as a multiple of qemu's.\n");
+    print_heading(&[&["port", "engine"], &names, &["mean, wall", "mean, CPU", "memory"]]);
+    ports().into_iter().for_each(|port| time_port(&args, port));
+    if args.packages.is_empty() {
+        println!("\nA Go program that only starts, prints and ends.\n");
+        print_heading(&[&["port", "qemu, ms", "isasim, ms", "qemu, MiB", "isasim, MiB"]]);
+        for port in ports() {
+            let race = race(port, &["auto".into()], START_RUNS, &build_go(port, "workloads"), Path::new("."), &["start"]);
+            let figures = race.iter().map(|sample| 1e3 * sample.wall).chain(race.iter().map(|sample| sample.resident_mib));
+            print_row(std::iter::once(port.to_string()).chain(figures.map(|figure| format!("{figure:.1}"))));
+        }
+    }
+}
