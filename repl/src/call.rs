@@ -57,21 +57,26 @@ pub fn shield_negative_number(word: OsString) -> OsString {
 fn call(args: &Args) -> Result<Returned, Error> {
     let arguments = args.arguments.iter().map(|text| text.trim_start().parse());
     let mut call = Call::new(&args.symbol, arguments.collect::<Result<Vec<_>, _>>()?);
-    let types = |list: &String| list.split(',').filter(|name| !matches!(name.trim(), "" | "void")).map(str::parse).collect();
+    let types =
+        |list: &String| list.split(',').filter(|name| !matches!(name.trim(), "" | "void")).map(str::parse).collect();
     (call.convention, call.results) = (args.abi, args.ret.as_ref().map(types).transpose()?);
     let mut settings = Settings::default();
-    (settings.cpu, settings.sysroot, settings.max_instructions) = (args.cpu.clone(), args.sysroot.clone(), args.max_insns);
+    (settings.cpu, settings.sysroot, settings.max_instructions) =
+        (args.cpu.clone(), args.sysroot.clone(), args.max_insns);
     Guest::load(&Target::parse(&args.target)?, &settings)?.call(&call)
 }
 
 /// A result for people: a pointer by its buffer, and a large integer in hexadecimal too.
 fn describe(value: Value, returned: &Returned) -> String {
     let offset_in = |(index, address): (&usize, &u64)| {
-        let offset = value.bits().checked_sub(*address).filter(|offset| *offset <= returned.buffers[index].len() as u64)?;
+        let offset =
+            value.bits().checked_sub(*address).filter(|offset| *offset <= returned.buffers[index].len() as u64)?;
         Some(if offset == 0 { format!("arg{index}") } else { format!("arg{index}+{offset}") })
     };
     match value.ty() {
-        Type::Pointer => returned.addresses.iter().find_map(offset_in).unwrap_or_else(|| format!("{:#x}", value.bits())),
+        Type::Pointer => {
+            returned.addresses.iter().find_map(offset_in).unwrap_or_else(|| format!("{:#x}", value.bits()))
+        }
         Type::Bool => (value.bits() != 0).to_string(),
         Type::F32 | Type::F64 => value.to_string(),
         _ if value.bits() as i64 > 9 => format!("{value} ({:#x})", value.bits()),
@@ -85,7 +90,10 @@ fn text(returned: &Returned) -> String {
     for (index, bytes) in &returned.buffers {
         for (number, row) in bytes.chunks(16).enumerate() {
             let label = if number == 0 { format!("arg{index}") } else { format!(" +{}", 16 * number) };
-            lines.push(format!("{label:7} {}", row.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")));
+            lines.push(format!(
+                "{label:7} {}",
+                row.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+            ));
         }
     }
     lines.push(format!("{} instructions", returned.instructions));
@@ -93,7 +101,8 @@ fn text(returned: &Returned) -> String {
 }
 
 fn to_json(returned: &Returned) -> serde_json::Value {
-    let buffers: serde_json::Map<_, _> = returned.buffers.iter().map(|(index, bytes)| (index.to_string(), hex::encode(bytes).into())).collect();
+    let buffers: serde_json::Map<_, _> =
+        returned.buffers.iter().map(|(index, bytes)| (index.to_string(), hex::encode(bytes).into())).collect();
     let results: Vec<_> = returned.results.iter().map(Value::to_string).collect();
     json!({"results": results, "buffers": buffers, "instructions": returned.instructions, "findings": []})
 }

@@ -56,14 +56,17 @@ impl Kernel {
         };
         let destination = Argument::Placed { bytes: expected.clone(), offset: first };
         let call = Call::new(self.name(), [destination, source, Argument::Integer(len as i128, None)]);
-        let Returned { results, buffers, addresses, instructions, .. } = guest.call(&call).map_err(|error| error.to_string())?;
+        let Returned { results, buffers, addresses, instructions, .. } =
+            guest.call(&call).map_err(|error| error.to_string())?;
         match self {
             Self::Memmove => expected.copy_within(second..second + len, first),
             Self::Memset => expected[first..first + len].fill((0xa5 + second) as u8),
             Self::Memcmp => {}
         }
         let result_is_right = match self {
-            Self::Memcmp => (results[0].bits() as i64).cmp(&0) == expected[first..first + len].cmp(&expected[second..second + len]),
+            Self::Memcmp => {
+                (results[0].bits() as i64).cmp(&0) == expected[first..first + len].cmp(&expected[second..second + len])
+            }
             _ => results[0].bits() == addresses[&0] + first as u64,
         };
         let wrong = || format!("wrong result for {len} bytes at offsets {first} and {second}");
@@ -88,7 +91,8 @@ fn row(port: Port, failures: &mut Vec<String>) -> Vec<String> {
 }
 
 pub fn execute(Args {}: Args) -> ExitCode {
-    let (mut rows, mut failures) = (vec![["port"].into_iter().chain(Kernel::ALL.map(Kernel::name)).map(String::from).collect()], Vec::new());
+    let (mut rows, mut failures) =
+        (vec![["port"].into_iter().chain(Kernel::ALL.map(Kernel::name)).map(String::from).collect()], Vec::new());
     rows.extend(isasim_decoders::ports().map(|port| row(port, &mut failures)));
     let legend = format!(
         "Each kernel ran {} cases, checked against the host. The numbers are instructions for {} bytes.\n\

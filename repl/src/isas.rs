@@ -34,7 +34,12 @@ fn instructions(cpu: Cpu) -> Vec<Instruction> {
     let describe = |index| {
         let (form, name) = (decoder.form(index), decoder.form_name(index));
         let is_new = seen.insert((name.clone(), form.needs.bits(), form.support as u8));
-        is_new.then(|| Instruction { name, extension: form.extension, features: feature_names(cpu, form.needs), support: form.support })
+        is_new.then(|| Instruction {
+            name,
+            extension: form.extension,
+            features: feature_names(cpu, form.needs),
+            support: form.support,
+        })
     };
     (0..decoder.form_count()).filter_map(describe).collect()
 }
@@ -80,9 +85,12 @@ fn details(cpu: Cpu) -> String {
     let section = |heading: &[&str], rows: &mut dyn Iterator<Item = Vec<String>>| {
         table(&std::iter::once(heading.iter().map(|name| name.to_string()).collect()).chain(rows).collect::<Vec<_>>())
     };
-    let features_of = |model| isasim_decoders::cpu(cpu.port(), model).map(|model| feature_names(model, model.features())).unwrap_or_default();
+    let features_of = |model| {
+        isasim_decoders::cpu(cpu.port(), model).map(|model| feature_names(model, model.features())).unwrap_or_default()
+    };
     let models = &mut model_names(cpu).into_iter().map(|name| vec![name.into(), features_of(name).join(" ")]);
-    let features = &mut cpu.describe(Features::all()).map(|feature| vec![feature.names[0].into(), feature.description.into()]);
+    let features =
+        &mut cpu.describe(Features::all()).map(|feature| vec![feature.names[0].into(), feature.description.into()]);
     let instructions = &mut instructions(cpu).into_iter().map(|Instruction { name, extension, features, support }| {
         let note = if support == Support::Implemented { "" } else { support_name(support) };
         vec![name, extension.into(), features.join(" "), note.into()]
@@ -96,9 +104,7 @@ fn details(cpu: Cpu) -> String {
 }
 
 fn details_json(cpu: Cpu) -> Value {
-    let entry = |Instruction { name, extension, features, support }| {
-        json!({"name": name, "extension": extension, "features": features, "support": support_name(support)})
-    };
+    let entry = |Instruction { name, extension, features, support }| json!({"name": name, "extension": extension, "features": features, "support": support_name(support)});
     let mut object = summary(cpu);
     object["instructions"] = instructions(cpu).into_iter().map(entry).collect();
     object

@@ -32,7 +32,9 @@ pub fn refuse(why: impl std::fmt::Display) -> ExitCode {
 
 /// Rows of cells in left-aligned columns.
 pub fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0);
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
     let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
     let line = |row: &Vec<String>| {
         let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
@@ -43,6 +45,7 @@ pub fn table(rows: &[Vec<String>]) -> String {
 
 /// Text from a guest, with its control characters escaped.
 pub fn printable(bytes: &[u8]) -> String {
-    let escape = |c: char| if c.is_control() && !matches!(c, '\n' | '\t') { c.escape_default().to_string() } else { c.into() };
+    let escape =
+        |c: char| if c.is_control() && !matches!(c, '\n' | '\t') { c.escape_default().to_string() } else { c.into() };
     String::from_utf8_lossy(bytes).chars().map(escape).collect()
 }

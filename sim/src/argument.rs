@@ -31,7 +31,9 @@ pub enum Argument {
 fn integer(text: &str) -> Option<i128> {
     let text = text.replace('_', "").to_ascii_lowercase();
     let magnitude = text.strip_prefix(['-', '+']).unwrap_or(&text);
-    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(|(prefix, radix)| Some((magnitude.strip_prefix(prefix)?, radix)));
+    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)]
+        .into_iter()
+        .find_map(|(prefix, radix)| Some((magnitude.strip_prefix(prefix)?, radix)));
     let (digits, radix) = prefixed.unwrap_or((magnitude, 10));
     let value = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
     Some(if text.starts_with('-') { -value } else { value })
@@ -67,7 +69,11 @@ impl FromStr for Argument {
                          argN+OFFSET, slice:BUFFER or string:TEXT";
             return within(&text.to_ascii_lowercase()).or_else(|| number(text, None)).ok_or_else(|| wrong(forms));
         };
-        let length = || integer(rest).filter(|len| (0..=MAX_BUFFER).contains(len)).ok_or_else(|| wrong("give a length from 0 to 2^30"));
+        let length = || {
+            integer(rest)
+                .filter(|len| (0..=MAX_BUFFER).contains(len))
+                .ok_or_else(|| wrong("give a length from 0 to 2^30"))
+        };
         Ok(match kind.to_ascii_lowercase().as_str() {
             "buf" => Self::Buffer(vec![0; length()? as usize]),
             "seq" => Self::Buffer((0..length()? as usize).map(|index| index as u8).collect()),
@@ -78,12 +84,18 @@ impl FromStr for Argument {
             "str" => Self::Buffer([rest.as_bytes(), &[0]].concat()),
             "file" => Self::Buffer(std::fs::read(rest).map_err(|error| wrong(&error.to_string()))?),
             "string" => Self::String(rest.into()),
-            "slice" => match Some(rest).filter(|rest| !rest.to_ascii_lowercase().starts_with("slice:")).map(str::parse).transpose()? {
+            "slice" => match Some(rest)
+                .filter(|rest| !rest.to_ascii_lowercase().starts_with("slice:"))
+                .map(str::parse)
+                .transpose()?
+            {
                 Some(pointer @ (Self::Buffer(_) | Self::Within { .. })) => Self::Slice(Box::new(pointer)),
                 _ => return Err(wrong("a slice is made of a buffer, as in slice:seq:8")),
             },
             _ => {
-                let ty = kind.parse().map_err(|error| wrong(&format!("{error}, and the buffers buf seq hex str file slice string")))?;
+                let ty = kind
+                    .parse()
+                    .map_err(|error| wrong(&format!("{error}, and the buffers buf seq hex str file slice string")))?;
                 number(rest, Some(ty)).ok_or_else(|| wrong(&format!("{rest:?} is no {ty}")))?
             }
         })

@@ -103,7 +103,12 @@ impl Guest {
     fn call_with(&mut self, function: &Symbol, call: &Call, buffers: &mut Buffers) -> Result<Returned, Error> {
         let (cpu, signature) = (self.machine().cpu(), Signature::of(self.image(), function));
         let convention = call.convention.unwrap_or_else(|| Convention::of(cpu, self.image(), function));
-        let given: Vec<_> = call.arguments.iter().enumerate().map(|(index, argument)| self.scalars(index, argument, buffers)).collect::<Result<_, _>>()?;
+        let given: Vec<_> = call
+            .arguments
+            .iter()
+            .enumerate()
+            .map(|(index, argument)| self.scalars(index, argument, buffers))
+            .collect::<Result<_, _>>()?;
         let arguments = self.match_parameters(function, &given, signature.parameters)?;
         let results = match &call.results {
             Some(types) => types.iter().map(|ty| vec![*ty]).collect(),
@@ -112,7 +117,9 @@ impl Guest {
         let entry = if function.ifunc { self.resolve(function)? } else { function.clone() };
         let start = self.process.instructions();
         let results = self.invoke(&entry, convention, &arguments, &results)?;
-        let content = |buffer: &Range<u64>| self.machine().memory.slice(buffer.start, buffer.end - buffer.start).unwrap_or_default().to_vec();
+        let content = |buffer: &Range<u64>| {
+            self.machine().memory.slice(buffer.start, buffer.end - buffer.start).unwrap_or_default().to_vec()
+        };
         Ok(Returned {
             results,
             buffers: buffers.iter().map(|(&index, buffer)| (index, content(buffer))).collect(),
@@ -130,7 +137,9 @@ impl Guest {
             Argument::Float(value, ty) => return Ok(vec![Scalar::Float(*value, *ty)]),
             Argument::Slice(pointer) => (self.pointee(index, pointer, buffers)?, 2),
             Argument::String(_) => (self.pointee(index, argument, buffers)?, 1),
-            Argument::Buffer(_) | Argument::Placed { .. } | Argument::Within { .. } => (self.pointee(index, argument, buffers)?, 0),
+            Argument::Buffer(_) | Argument::Placed { .. } | Argument::Within { .. } => {
+                (self.pointee(index, argument, buffers)?, 0)
+            }
         };
         let mut scalars = vec![Scalar::Integer(bytes.end.saturating_sub(bytes.start).into(), None); 1 + lengths];
         scalars[0] = Scalar::Integer(bytes.start.into(), Some(Type::Pointer));
@@ -156,18 +165,33 @@ impl Guest {
     }
 
     /// Gives the scalars their types, and groups them as the parameters are, if those are known.
-    fn match_parameters(&self, function: &Symbol, given: &[Vec<Scalar>], parameters: Option<Vec<Parts>>) -> Result<Vec<Vec<Value>>, Error> {
+    fn match_parameters(
+        &self,
+        function: &Symbol,
+        given: &[Vec<Scalar>],
+        parameters: Option<Vec<Parts>>,
+    ) -> Result<Vec<Vec<Value>>, Error> {
         let (scalars, name) = (given.concat(), &function.name);
         let shape: Vec<Vec<Option<Type>>> = match parameters {
             Some(known) if known.concat().len() != scalars.len() => {
-                return Err(Error::Input(format!("{name} takes {}, which the {} arguments given do not make", spell(&known), given.len())));
+                return Err(Error::Input(format!(
+                    "{name} takes {}, which the {} arguments given do not make",
+                    spell(&known),
+                    given.len()
+                )));
             }
             Some(known) => known.into_iter().map(|parts| parts.into_iter().map(Some).collect()).collect(),
             None => given.iter().map(|scalars| vec![None; scalars.len()]).collect(),
         };
         let mut scalars = scalars.into_iter();
-        let typed = |parts: Vec<_>| parts.into_iter().zip(&mut scalars).map(|(ty, scalar)| scalar.value(ty, self.port())).collect();
-        shape.into_iter().map(typed).collect::<Result<_, String>>().map_err(|why| Error::Input(format!("{name}: {why}")))
+        let typed = |parts: Vec<_>| {
+            parts.into_iter().zip(&mut scalars).map(|(ty, scalar)| scalar.value(ty, self.port())).collect()
+        };
+        shape
+            .into_iter()
+            .map(typed)
+            .collect::<Result<_, String>>()
+            .map_err(|why| Error::Input(format!("{name}: {why}")))
     }
 
     /// Asks an IFUNC's resolver for the function to call.
@@ -182,8 +206,15 @@ impl Guest {
         Ok(resolved)
     }
 
-    fn invoke(&mut self, function: &Symbol, convention: Convention, arguments: &[Vec<Value>], results: &[Parts]) -> Result<Vec<Value>, Error> {
-        let (cpu, types) = (self.machine().cpu(), arguments.iter().map(|parts| parts.iter().map(|value| value.ty()).collect()));
+    fn invoke(
+        &mut self,
+        function: &Symbol,
+        convention: Convention,
+        arguments: &[Vec<Value>],
+        results: &[Parts],
+    ) -> Result<Vec<Value>, Error> {
+        let (cpu, types) =
+            (self.machine().cpu(), arguments.iter().map(|parts| parts.iter().map(|value| value.ty()).collect()));
         let layout = Layout::new(convention, cpu, self.image(), &types.collect::<Vec<_>>(), results)?;
         let stack = self.open_frame(layout.frame_size)?;
         let (abi, machine) = (cpu.abi(), self.machine_mut());
@@ -191,14 +222,21 @@ impl Guest {
         let fixed = if convention == Convention::C {
             [abi.c.entry_address.zip(Some(function.address)), abi.c.global_pointer.zip(function.toc)]
         } else {
-            [abi.c.entry_address.zip(Some(function.address)), abi.go.static_base.zip(Some(function.address >> 32 << 32))]
+            [
+                abi.c.entry_address.zip(Some(function.address)),
+                abi.go.static_base.zip(Some(function.address >> 32 << 32)),
+            ]
         };
         fixed.into_iter().flatten().for_each(|(name, value)| set(machine, name, value));
         for (location, value) in layout.arguments.into_iter().zip(arguments.concat()) {
             frame::put(machine, stack, location, value).map_err(Error::input)?;
         }
         let stack = self.finish_call().map_err(Error::Guest)?;
-        let values = layout.results.into_iter().zip(results.concat()).map(|(location, ty)| frame::take(self.machine(), stack, location, ty));
+        let values = layout
+            .results
+            .into_iter()
+            .zip(results.concat())
+            .map(|(location, ty)| frame::take(self.machine(), stack, location, ty));
         values.collect::<Result<_, _>>().map_err(|fault| {
             let message = format!("the function returned with a wrong stack pointer: {fault}");
             Error::Guest(Finding { kind: FindingKind::NoReturn, message })

@@ -36,7 +36,9 @@ impl FromStr for Convention {
 impl Convention {
     /// The convention of a function, by what its file says.
     pub(crate) fn of(cpu: Cpu, image: &Image, function: &Symbol) -> Self {
-        let (Some(version), Some(go)) = (image.go_version(), image.go_function(function.address)) else { return Self::C };
+        let (Some(version), Some(go)) = (image.go_version(), image.go_function(function.address)) else {
+            return Self::C;
+        };
         let has_registers = cpu.abi().go.registers_since.is_some_and(|minor| version.minor >= minor)
             && !image.go_build_setting("GOEXPERIMENT").is_some_and(|list| list.contains("noregabi"));
         // A stripped binary does not mark ABI0. Only the runtime and its close kin have assembly that is anything else.
@@ -59,7 +61,10 @@ pub(crate) enum Location {
     /// Two registers, the one for the half that comes first in memory first.
     Pair([&'static str; 2]),
     /// `size` bytes at this offset from the stack pointer at entry.
-    Stack { offset: u64, size: usize },
+    Stack {
+        offset: u64,
+        size: usize,
+    },
 }
 
 /// The locations of a call's scalars, in order.
@@ -71,7 +76,13 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub fn new(convention: Convention, cpu: Cpu, image: &Image, arguments: &[Parts], results: &[Parts]) -> Result<Self, Error> {
+    pub fn new(
+        convention: Convention,
+        cpu: Cpu,
+        image: &Image,
+        arguments: &[Parts],
+        results: &[Parts],
+    ) -> Result<Self, Error> {
         match convention {
             Convention::C => c(cpu, image, &arguments.concat(), &results.concat()),
             Convention::Go | Convention::Go0 => Ok(go(cpu, convention == Convention::Go, arguments, results)),
@@ -84,13 +95,16 @@ fn go(cpu: Cpu, uses_registers: bool, arguments: &[Parts], results: &[Parts]) ->
     let (abi, port, mut used, mut spill) = (cpu.abi().go, cpu.port(), 0u64, 0);
     let word = port.word_size();
     let mut assign = |values: &[Parts]| {
-        let (mut integers, mut floats) = if uses_registers { (abi.integer_args, abi.float_args) } else { (&[][..], &[][..]) };
+        let (mut integers, mut floats) =
+            if uses_registers { (abi.integer_args, abi.float_args) } else { (&[][..], &[][..]) };
         let mut locations = Vec::new();
         for parts in values {
             let is_float = parts.iter().any(|part| part.is_float());
             match if is_float { &mut floats } else { &mut integers }.split_off(..parts.len()) {
                 Some(names) => {
-                    locations.extend(names.iter().map(|name| if is_float { Location::Float(name) } else { Location::Integer(name) }));
+                    locations.extend(
+                        names.iter().map(|name| if is_float { Location::Float(name) } else { Location::Integer(name) }),
+                    );
                     spill += 8 * names.len() as u64;
                 }
                 None => locations.extend(parts.iter().map(|part| {
@@ -138,7 +152,8 @@ fn c(cpu: Cpu, image: &Image, arguments: &[Type], results: &[Type]) -> Result<La
                 spilled += words;
                 // An integer is widened to its slot. A single stands at the slot's low-order end, but for MIPS.
                 let size = if ty.is_float() { ty.size(port) } else { words * word };
-                let padding = if port.endian() == Endian::Big && abi.slots != ByPosition { words * word - size } else { 0 };
+                let padding =
+                    if port.endian() == Endian::Big && abi.slots != ByPosition { words * word - size } else { 0 };
                 Location::Stack { offset: start + (slot * word + padding) as u64, size }
             }
         });

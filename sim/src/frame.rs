@@ -53,7 +53,9 @@ pub(crate) fn put(machine: &mut Machine, stack: u64, location: Location, value: 
             set(machine, name, held);
         }
         Location::Float(name) => set(machine, name, bits),
-        Location::Pair(names) => names.into_iter().zip(pair_shifts(machine)).for_each(|(name, shift)| set(machine, name, bits >> shift)),
+        Location::Pair(names) => {
+            names.into_iter().zip(pair_shifts(machine)).for_each(|(name, shift)| set(machine, name, bits >> shift))
+        }
         Location::Stack { offset, size } => write(machine, stack + offset, size, widened)?,
     }
     Ok(())
@@ -67,7 +69,9 @@ pub(crate) fn take(machine: &Machine, stack: u64, location: Location, ty: Type) 
             SingleLayout::Double => (f64::from_bits(get(machine, name)) as f32).to_bits().into(),
         },
         Location::Integer(name) | Location::Float(name) => get(machine, name),
-        Location::Pair(names) => names.into_iter().zip(pair_shifts(machine)).map(|(name, shift)| get(machine, name) << shift).sum(),
+        Location::Pair(names) => {
+            names.into_iter().zip(pair_shifts(machine)).map(|(name, shift)| get(machine, name) << shift).sum()
+        }
         Location::Stack { offset, size } => read(machine, stack.wrapping_add(offset), size)?,
     };
     Ok(Value::new(ty, bits, machine.cpu().port()))

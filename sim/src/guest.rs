@@ -78,7 +78,8 @@ impl Guest {
     pub fn load(target: &Target, settings: &Settings) -> Result<Self, Error> {
         let mut image = target.open()?;
         let about_target = |error: &dyn std::fmt::Display| Error::Input(format!("{target}: {error}"));
-        let mut options = Options::new(|port, spec| isasim_decoders::cpu(port, spec).map_err(|error| error.to_string()));
+        let mut options =
+            Options::new(|port, spec| isasim_decoders::cpu(port, spec).map_err(|error| error.to_string()));
         (options.cpu, options.sysroot) = (settings.cpu.clone(), settings.sysroot.clone());
         // Other threads run only while the caller waits, so a call's instruction count is its own.
         options.quantum = NonZeroU64::MAX;
@@ -99,7 +100,7 @@ impl Guest {
             Some(main) => guest.start(main.address + main.local_entry_offset)?,
             None => guest.set_up_c().map_err(|error| about_target(&error))?,
         }
-        guest.base.clone_from(&guest.machine().regs);
+        guest.base = guest.machine().regs.clone();
         Ok(guest)
     }
 
@@ -123,7 +124,8 @@ impl Guest {
     pub(crate) fn allocate(&mut self, len: u64, permissions: Permissions) -> Result<u64, Error> {
         let (memory, len) = (&mut self.machine_mut().memory, len.max(1).next_multiple_of(PAGE_SIZE));
         let free = memory.find_free(len + 2 * PAGE_SIZE, BUFFER_AREA);
-        let address = free.ok_or_else(|| Error::Input(format!("the guest has no room for {len} more bytes")))? + PAGE_SIZE;
+        let address =
+            free.ok_or_else(|| Error::Input(format!("the guest has no room for {len} more bytes")))? + PAGE_SIZE;
         memory.map(address, len, permissions).map_err(Error::input)?;
         Ok(address)
     }
@@ -133,7 +135,8 @@ impl Guest {
         self.run_to(main, |_| true)
             .map_err(|finding| Error::Guest(Finding { message: format!("before main: {finding}"), ..finding }))?;
         if let Some(goexit) = self.image().find_symbol("runtime.goexit") {
-            let unknown = || Error::input("cannot find the main goroutine's stack; isasim does not know this Go runtime");
+            let unknown =
+                || Error::input("cannot find the main goroutine's stack; isasim does not know this Go runtime");
             self.goroutine = Some(Goroutine::find(self.machine()).ok_or_else(unknown)?);
             self.landing = self.machine().fetch(goexit.address).map_err(|_| unknown())?.next_pc();
         }
@@ -149,7 +152,9 @@ impl Guest {
             set(self.machine_mut(), name, value);
         }
         let (template, size) = self.image().tls().map_or((Vec::new(), 0), |tls| (tls.data.to_vec(), tls.memory_size));
-        let block = self.allocate(size.saturating_add(2 * CONTROL_BLOCK).min(BUFFER_AREA.end), Permissions::READ_WRITE)? + CONTROL_BLOCK;
+        let block = self
+            .allocate(size.saturating_add(2 * CONTROL_BLOCK).min(BUFFER_AREA.end), Permissions::READ_WRITE)?
+            + CONTROL_BLOCK;
         let pointer = block.wrapping_sub_signed(self.image().tls_block_offset());
         self.machine_mut().memory.write(block, &template).map_err(Error::input)?;
         if self.port() == Port::Amd64 {
@@ -166,7 +171,9 @@ impl Guest {
         machine.regs.clone_from(&self.base);
         machine.forget_branch();
         let top = match &self.goroutine {
-            Some(goroutine) => read(machine, goroutine.g + word, word as usize).map_err(Error::input)? - goroutine.depth,
+            Some(goroutine) => {
+                read(machine, goroutine.g + word, word as usize).map_err(Error::input)? - goroutine.depth
+            }
             None => get(machine, abi.stack_pointer),
         };
         let caller = (top - frame_size) & !15;
@@ -245,8 +252,10 @@ impl Guest {
             Exit::Signal(signal) => format!("the program died of {signal}"),
             Exit::Failure(failure) => failure.to_string(),
         };
-        let said = String::from_utf8_lossy(&self.process.take_stderr()).replace(|c: char| c.is_control() && !c.is_whitespace(), "\u{fffd}");
-        let (kind, first) = cause.map_or((FindingKind::NoReturn, String::new()), |cause| (cause.kind, cause.message + "\n"));
+        let said = String::from_utf8_lossy(&self.process.take_stderr())
+            .replace(|c: char| c.is_control() && !c.is_whitespace(), "\u{fffd}");
+        let (kind, first) =
+            cause.map_or((FindingKind::NoReturn, String::new()), |cause| (cause.kind, cause.message + "\n"));
         Finding { kind, message: format!("{first}{how}\n{said}").trim_end().into() }
     }
 }
@@ -257,9 +266,14 @@ impl Goroutine {
     fn find(machine: &Machine) -> Option<Self> {
         let (abi, word) = (machine.cpu().abi(), machine.cpu().port().word_size());
         let g = get(machine, abi.go.g);
-        let fields: Vec<_> = (0..24).map(|index| read(machine, g + (index * word) as u64, word).ok()).collect::<Option<_>>()?;
+        let fields: Vec<_> =
+            (0..24).map(|index| read(machine, g + (index * word) as u64, word).ok()).collect::<Option<_>>()?;
         let high = fields[1];
         let index = fields.iter().rposition(|field| (1..=128).contains(&high.wrapping_sub(*field)))?;
-        Some(Self { g, top_frame: g + (index * word) as u64, depth: high.checked_sub(get(machine, abi.stack_pointer))? })
+        Some(Self {
+            g,
+            top_frame: g + (index * word) as u64,
+            depth: high.checked_sub(get(machine, abi.stack_pointer))?,
+        })
     }
 }

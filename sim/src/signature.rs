@@ -55,10 +55,12 @@ fn of_kernel(name: &str, port: Port) -> Option<(Vec<loader::Type>, Option<loader
 impl Signature {
     pub fn of(image: &Image, function: &Symbol) -> Self {
         let port = image.port();
-        let all = |types: &mut dyn Iterator<Item = loader::Type>| types.map(|ty| parts(ty, port)).collect::<Option<_>>();
+        let all =
+            |types: &mut dyn Iterator<Item = loader::Type>| types.map(|ty| parts(ty, port)).collect::<Option<_>>();
         match (image.signature(function.address).filter(|_| !function.ifunc), of_kernel(&function.name, port)) {
             (Some(declared), _) => Self {
-                parameters: all(&mut declared.parameters.iter().map(|parameter| parameter.ty)).filter(|_| !declared.variadic),
+                parameters: all(&mut declared.parameters.iter().map(|parameter| parameter.ty))
+                    .filter(|_| !declared.variadic),
                 results: all(&mut declared.results.iter().map(|result| result.ty)),
             },
             (None, Some((parameters, result))) => {

@@ -44,7 +44,10 @@ const NAMES: [(Type, &str); 12] = [
 impl Type {
     pub(crate) fn integer(size: u64, signed: bool) -> Option<Self> {
         let by_size = [[Self::U8, Self::I8], [Self::U16, Self::I16], [Self::U32, Self::I32], [Self::U64, Self::I64]];
-        by_size.get(size.checked_ilog2()? as usize).filter(|_| size.is_power_of_two()).map(|pair| pair[usize::from(signed)])
+        by_size
+            .get(size.checked_ilog2()? as usize)
+            .filter(|_| size.is_power_of_two())
+            .map(|pair| pair[usize::from(signed)])
     }
 
     /// A signed integer of the port's word size.
@@ -99,7 +102,10 @@ impl Value {
     /// Takes the low bits that the type has.
     pub(crate) fn new(ty: Type, bits: u64, port: Port) -> Self {
         let width = 8 * ty.size(port) as u32;
-        Self { ty, bits: if ty.is_signed() { sign_extend(bits, width) as u64 } else { bits & u64::MAX >> (64 - width) } }
+        Self {
+            ty,
+            bits: if ty.is_signed() { sign_extend(bits, width) as u64 } else { bits & u64::MAX >> (64 - width) },
+        }
     }
 
     pub fn ty(self) -> Type {

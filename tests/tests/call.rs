@@ -28,7 +28,11 @@ fn assert_results(target: &PathBuf, line: &str, expected: &[&str]) {
 #[track_caller]
 fn assert_fails(target: impl AsRef<OsStr>, line: &str, status: i32, words: &[&str]) -> Value {
     let (actual, report, complaint) = try_call(&target, line);
-    assert!(actual == status && words.iter().all(|word| complaint.contains(word)), "{:?} {line}: {actual} {complaint}", target.as_ref());
+    assert!(
+        actual == status && words.iter().all(|word| complaint.contains(word)),
+        "{:?} {line}: {actual} {complaint}",
+        target.as_ref()
+    );
     report
 }
 
@@ -114,7 +118,10 @@ fn bad_input_gets_one_line_and_status_two() {
     ];
     for (target, line, words) in cases {
         let (status, _, complaint) = try_call(target, line);
-        assert!(status == 2 && complaint.contains(words) && complaint.lines().count() == 1, "{target:?} {line}: {complaint}");
+        assert!(
+            status == 2 && complaint.contains(words) && complaint.lines().count() == 1,
+            "{target:?} {line}: {complaint}"
+        );
     }
 }
 

@@ -79,10 +79,16 @@ impl Setup {
             Family::Mips if self.port.word_size() == 8 => vec![cpu("max,-msa")],
             Family::Mips => Vec::new(),
             Family::Riscv => {
-                vec![cpu("rva20u64"), level("GORISCV64", "rva22u64", "rva22u64"), level("GORISCV64", "rva23u64", "rva23u64")]
+                vec![
+                    cpu("rva20u64"),
+                    level("GORISCV64", "rva22u64", "rva22u64"),
+                    level("GORISCV64", "rva23u64", "rva23u64"),
+                ]
             }
             Family::Loong => vec![cpu("max,-lasx"), cpu("max,-lsx")],
-            Family::Ppc => vec![cpu("power8"), level("GOPPC64", "power9", "power9"), level("GOPPC64", "power10", "power10")],
+            Family::Ppc => {
+                vec![cpu("power8"), level("GOPPC64", "power9", "power9"), level("GOPPC64", "power10", "power10")]
+            }
             Family::S390x => vec![cpu("z13"), cpu("max,-vx")],
             Family::Arm64 => vec![cpu("v8.0")],
             Family::Amd64 => vec![cpu("v1"), level("GOAMD64", "v3", "v3")],

@@ -104,8 +104,11 @@ fn time_port(args: &Args, port: Port) {
         let folder = succeed(go(port).args(["list", "-f", "{{.Dir}}", name]));
         race(port, &args.engines, args.runs, &guest, Path::new(folder.trim()), &["-test.short"])
     };
-    let races: Vec<_> =
-        if args.packages.is_empty() { args.workloads.iter().map(workload).collect() } else { args.packages.iter().map(package).collect() };
+    let races: Vec<_> = if args.packages.is_empty() {
+        args.workloads.iter().map(workload).collect()
+    } else {
+        args.packages.iter().map(package).collect()
+    };
     for (index, engine) in args.engines.iter().enumerate() {
         let ratios = |of: fn(&Sample) -> f64| races.iter().map(move |race| of(&race[0]) / of(&race[index + 1]));
         let means = [geometric_mean(ratios(|sample| sample.wall)), geometric_mean(ratios(|sample| sample.cpu))];
@@ -117,16 +120,21 @@ fn time_port(args: &Args, port: Port) {
 
 fn main() {
     let args = Args::parse();
-    let names: Vec<_> = if args.packages.is_empty() { &args.workloads } else { &args.packages }.iter().map(String::as_str).collect();
-    println!("Speed as a multiple of qemu's (its time over isasim's), and the worst peak memory as a multiple of qemu's.\n");
+    let names: Vec<_> =
+        if args.packages.is_empty() { &args.workloads } else { &args.packages }.iter().map(String::as_str).collect();
+    println!(
+        "Speed as a multiple of qemu's (its time over isasim's), and the worst peak memory as a multiple of qemu's.\n"
+    );
     print_heading(&[&["port", "engine"], &names, &["mean, wall", "mean, CPU", "memory"]]);
     ports().into_iter().for_each(|port| time_port(&args, port));
     if args.packages.is_empty() {
         println!("\nA Go program that only starts, prints and ends.\n");
         print_heading(&[&["port", "qemu, ms", "isasim, ms", "qemu, MiB", "isasim, MiB"]]);
         for port in ports() {
-            let race = race(port, &["auto".into()], START_RUNS, &build_go(port, "workloads"), Path::new("."), &["start"]);
-            let figures = race.iter().map(|sample| 1e3 * sample.wall).chain(race.iter().map(|sample| sample.resident_mib));
+            let race =
+                race(port, &["auto".into()], START_RUNS, &build_go(port, "workloads"), Path::new("."), &["start"]);
+            let figures =
+                race.iter().map(|sample| 1e3 * sample.wall).chain(race.iter().map(|sample| sample.resident_mib));
             print_row(std::iter::once(port.to_string()).chain(figures.map(|figure| format!("{figure:.1}"))));
         }
     }
