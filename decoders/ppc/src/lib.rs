@@ -66,7 +66,7 @@ const EXTENSIONS: &[Extension] = &[
     left_out::FACILITIES,
 ];
 
-/// The front end, once there is one.
+/// The front end.
 pub fn isa() -> Option<&'static Isa> {
-    None
+    Some(&ISA)
 }
