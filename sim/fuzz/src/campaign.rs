@@ -11,9 +11,11 @@ use std::thread;
 use fastrand::Rng;
 use isasim_core::Cpu;
 
+use crate::case::Code;
+use crate::engines::Engines;
 use crate::forms::Selection;
 use crate::generate::Generator;
-use crate::judge::{Judge, Trial, Verdict};
+use crate::judge::{Judge, Verdict};
 use crate::{CaseFile, Error, Oracle, Report};
 
 /// A run ends once this many batches in a row, beyond a turn through the forms, have compared nothing.
@@ -69,7 +71,7 @@ impl Campaign {
     pub fn run(&self, mut progress: impl FnMut(&Report) -> ControlFlow<()>) -> Result<Report, Error> {
         let selection = Selection::new(self.cpu, self.only.as_deref())?;
         let all = Selection::new(self.cpu, None)?;
-        let mut tally = Tally::new(Judge::new(self.cpu, &self.oracle)?);
+        let mut tally = Tally::new(self);
         let patience = MAX_IDLE_BATCHES + selection.runnable.len() / crate::generate::SLOTS as usize;
         thread::scope(|scope| {
             let start = |worker| {
@@ -106,13 +108,20 @@ impl Campaign {
         all_forms: &[usize],
         verdicts: &SyncSender<Result<Vec<Verdict>, Error>>,
     ) -> Result<(), Error> {
-        let mut judge = Judge::new(self.cpu, &self.oracle)?;
+        let mut bench = Bench::new(self)?;
         for number in (worker as u64..).step_by(self.jobs.get()) {
             let stream = number.wrapping_mul(self.shard.count).wrapping_add(self.shard.index);
             let rng = Rng::with_seed(Rng::with_seed(self.seed).u64(..) ^ Rng::with_seed(!stream).u64(..));
-            let (profile, oracle) = (judge.profile, self.oracle.kind());
-            let cases = Generator { subject: &mut judge.subject, profile, oracle, forms, all_forms, rng }.batch(number);
-            if verdicts.send(Ok(judge.judge(cases)?)).is_err() {
+            let batch = match &mut bench {
+                Bench::Engines(engines) => engines.batch(number, forms, all_forms, rng),
+                Bench::Oracle(judge) => {
+                    let (profile, oracle) = (judge.profile, self.oracle.kind());
+                    let cases =
+                        Generator { subject: &mut judge.subject, profile, oracle, forms, all_forms, rng }.batch(number);
+                    judge.judge(cases)?
+                }
+            };
+            if verdicts.send(Ok(batch)).is_err() {
                 break;
             }
         }
@@ -121,23 +130,47 @@ impl Campaign {
 
     /// Runs one saved case in place of random ones.
     pub fn replay(&self, file: &CaseFile) -> Result<Report, Error> {
-        let mut tally = Tally::new(Judge::new(self.cpu, &self.oracle)?);
-        let case = file.open(&tally.judge.subject.layout)?;
-        let mut forms: Vec<_> = case.code.insns().iter().map(|insn| insn.form).collect();
+        let mut bench = Bench::new(self)?;
+        let case = file.open(match &bench {
+            Bench::Engines(engines) => &engines.layout,
+            Bench::Oracle(judge) => &judge.subject.layout,
+        })?;
+        let mut forms = case.code.forms();
         forms.sort_unstable();
         forms.dedup();
-        let verdict = match tally.judge.replay(case)? {
+        let verdict = match &mut bench {
+            Bench::Engines(engines) => engines.replay(case)?,
+            Bench::Oracle(judge) => judge.replay(case)?,
+        };
+        let mut tally = Tally::new(self);
+        tally.add(match verdict {
             Verdict::Refused(_, trial) if file.oracle == self.oracle.to_string() => Verdict::Differs(trial),
             verdict => verdict,
-        };
-        tally.add(verdict)?;
+        })?;
         Ok(tally.finish(&forms))
     }
 }
 
+/// What one worker runs its cases on.
+enum Bench {
+    Engines(Box<Engines>),
+    Oracle(Box<Judge>),
+}
+
+impl Bench {
+    fn new(campaign: &Campaign) -> Result<Self, Error> {
+        Ok(match &campaign.oracle {
+            Oracle::Engines => Self::Engines(Engines::new(campaign.cpu)?.into()),
+            oracle => Self::Oracle(Judge::new(campaign.cpu, oracle)?.into()),
+        })
+    }
+}
+
 /// Turns verdicts into a report.
-struct Tally {
-    judge: Judge,
+struct Tally<'a> {
+    campaign: &'a Campaign,
+    /// Shrinks the first case of each finding.
+    judge: Option<Judge>,
     report: Report,
     /// For each form, whether it did its work in a case that agreed.
     compared: Vec<bool>,
@@ -145,10 +178,10 @@ struct Tally {
     findings: HashMap<Vec<usize>, usize>,
 }
 
-impl Tally {
-    fn new(judge: Judge) -> Self {
-        let compared = vec![false; judge.subject.cpu.isa().decoder.form_count()];
-        Self { judge, report: Report::default(), compared, findings: HashMap::new() }
+impl<'a> Tally<'a> {
+    fn new(campaign: &'a Campaign) -> Self {
+        let compared = vec![false; campaign.cpu.isa().decoder.form_count()];
+        Self { campaign, judge: None, report: Report::default(), compared, findings: HashMap::new() }
     }
 
     fn add(&mut self, verdict: Verdict) -> Result<(), Error> {
@@ -161,30 +194,42 @@ impl Tally {
             }
             Verdict::Known(rule) => *self.report.known.entry(rule).or_default() += 1,
             Verdict::Refused(form, _) if !self.compared[form] => self.report.skipped += 1,
-            Verdict::Refused(_, trial) | Verdict::Differs(trial) => self.add_finding(*trial)?,
             Verdict::Lost => {
                 self.report.skipped += 1;
                 self.report.lost += 1;
+            }
+            Verdict::Refused(_, trial) | Verdict::Differs(trial) => {
+                if self.count_disagreement(&trial.case.code) {
+                    let judge = match &mut self.judge {
+                        Some(judge) => judge,
+                        none => none.insert(Judge::new(self.campaign.cpu, &self.campaign.oracle)?),
+                    };
+                    self.report.findings.push(judge.shrink(*trial)?);
+                }
+            }
+            Verdict::Found(code, finding) => {
+                if self.count_disagreement(&code) {
+                    self.report.findings.push(*finding);
+                }
             }
         }
         Ok(())
     }
 
-    fn add_finding(&mut self, trial: Trial) -> Result<(), Error> {
-        let forms: Vec<_> = trial.case.code.insns().iter().map(|insn| insn.form).collect();
-        let earlier = forms.chunks(1).chain([&forms[..]]).find_map(|key| self.findings.get(key));
+    /// Adds it to an earlier finding about the same instruction, or else says that it needs the next one.
+    fn count_disagreement(&mut self, code: &Code) -> bool {
+        let forms = code.forms();
+        let earlier = forms.chunks(1).chain([&forms[..]]).find_map(|key| self.findings.get(key)).copied();
         self.report.cases += 1;
-        if let Some(&index) = earlier {
-            self.report.findings[index].count += 1;
-        } else {
-            self.findings.insert(forms, self.report.findings.len());
-            self.report.findings.push(self.judge.shrink(trial)?);
+        match earlier {
+            Some(index) => self.report.findings[index].count += 1,
+            None => _ = self.findings.insert(forms, self.report.findings.len()),
         }
-        Ok(())
+        earlier.is_none()
     }
 
     fn finish(self, implemented: &[usize]) -> Report {
-        let decoder = self.judge.subject.cpu.isa().decoder;
+        let decoder = self.campaign.cpu.isa().decoder;
         let uncompared = implemented.iter().filter(|form| !self.compared[**form]).map(|form| decoder.form_name(*form));
         Report { implemented: implemented.len(), uncompared: uncompared.collect(), ..self.report }
     }

@@ -63,6 +63,10 @@ impl Code {
         self.0.iter().map(Insn::bytes).collect::<Vec<_>>().concat()
     }
 
+    pub fn forms(&self) -> Vec<usize> {
+        self.0.iter().map(|insn| insn.form).collect()
+    }
+
     pub fn index_of(&self, pc: u64) -> Option<usize> {
         self.0.iter().position(|insn| insn.pc == pc)
     }

@@ -1,15 +1,15 @@
 //! Makes batches of cases.
 
 use fastrand::Rng;
-use isasim_core::op::{Flow, Op};
-use isasim_core::{FloatOp, Insn, Regs};
+use isasim_core::op::Flow;
+use isasim_core::{Insn, Regs};
 
 use crate::case::{Case, Code, PROLOGUE};
 use crate::forms::instruction;
 use crate::layout::{CODE, CODE_SIZE, MAX_CODE, SLOT_SIZE};
 use crate::steer::Draft;
 use crate::subject::{Expected, Subject};
-use crate::values::{Element, Values};
+use crate::values::{Values, float_format};
 use crate::{Draw, OracleKind, Profile};
 
 pub(crate) const SLOTS: u64 = CODE_SIZE / SLOT_SIZE;
@@ -63,7 +63,7 @@ impl Generator<'_> {
                 false => self.rng.usize(..self.forms.len()),
             };
             let form = self.forms[turn];
-            let insn = instruction(&mut self.draw(), profile, form, pc)?;
+            let insn = instruction(&mut self.draw(), Some(profile), form, pc)?;
             insns.push(insn);
             if self.subject.has_delay_slot(&insn) {
                 insns.push(self.delay_slot(insn.next_pc())?);
@@ -75,11 +75,12 @@ impl Generator<'_> {
 
     fn delay_slot(&mut self, pc: u64) -> Option<Insn> {
         let (profile, form) = (self.profile, self.all_forms[self.rng.usize(..self.all_forms.len())]);
-        instruction(&mut self.draw(), profile, form, pc).filter(|insn| self.subject.lower(insn).flow == Flow::Next)
+        instruction(&mut self.draw(), Some(profile), form, pc)
+            .filter(|insn| self.subject.lower(insn).flow == Flow::Next)
     }
 
     fn add_cases(&mut self, mut code: Code, cases: &mut Vec<(Case, Expected)>) {
-        let hint = self.float_format(&code);
+        let hint = code.insns().iter().find_map(|insn| float_format(&self.subject.lower(insn).ops));
         let (mut regs, mut failures) = (self.subject.layout.initial.clone(), 0);
         for round in 0..STATES {
             let values = Values::new(self.subject.cpu, hint, &mut self.rng);
@@ -102,15 +103,5 @@ impl Generator<'_> {
         layout.cells.iter().for_each(|cell| values.fill(cell.register, regs, &mut self.rng));
         (self.profile.adjust)(&mut self.draw(), code.insns(), regs);
         self.subject.layout.start_at(regs, code.start());
-    }
-
-    /// The format of the first floating-point operand, where a micro-op shows it.
-    fn float_format(&mut self, code: &Code) -> Option<Element> {
-        code.insns().iter().find_map(|insn| {
-            self.subject.lower(insn).ops.iter().find_map(|op| match op {
-                Op::Float { float, .. } if !matches!(float.op, FloatOp::FromInt(_)) => Some(Element::of(float.format)),
-                _ => None,
-            })
-        })
     }
 }

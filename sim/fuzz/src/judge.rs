@@ -12,7 +12,7 @@ const MAX_SHRINKS: usize = 64;
 
 pub(crate) enum Verdict {
     /// With a bit for each instruction that did its work.
-    Agreed(Code, u32),
+    Agreed(Code, u64),
     /// The oracle crashed or hung.
     Lost,
     /// The oracle calls the instruction of this form illegal: it lacks it, unless it runs it in other cases.
@@ -20,6 +20,8 @@ pub(crate) enum Verdict {
     /// By this rule.
     Known(&'static str),
     Differs(Box<Trial>),
+    /// The engines differ on this code, which is already shrunk.
+    Found(Code, Box<Finding>),
 }
 
 /// A case that has run on both sides.
@@ -76,14 +78,19 @@ impl Judge {
 
     fn known(&self, trial: &Trial) -> Option<&'static str> {
         let (kind, disagreement) = (self.oracle.kind(), self.compare(trial));
-        let mut faults = self.profile.known.iter().filter(|_| trial.expected.fast.is_none());
+        let mut faults =
+            self.profile.known.iter().chain(families::COMMON_FAULTS).filter(|_| trial.expected.fast.is_none());
         faults.find(|fault| fault.oracles.contains(&kind) && (fault.applies)(&disagreement)).map(|fault| fault.rule)
     }
 
     /// The form that the oracle, and not isasim, calls illegal.
     fn refused(&self, trial: &Trial) -> Option<usize> {
-        let Ending::Signal { signal: Signal::Illegal, pc } = trial.theirs.ending else { return None };
-        let (code, advance) = (&trial.case.code, self.profile.filler_advance);
+        let (code, runs) = (&trial.case.code, matches!(trial.expected.outcome.ending, Ending::Next(_)));
+        let (pc, advance) = match trial.theirs.ending {
+            Ending::Signal { signal: Signal::Illegal, pc } => (pc, self.profile.filler_advance),
+            Ending::Signal { signal: Signal::Unknown, pc } if runs => (pc, 0),
+            _ => return None,
+        };
         let at = if advance == 0 { code.index_of(pc) } else { code.insns().iter().position(|i| i.next_pc() == pc) };
         at.filter(|_| trial.expected.fast.is_none()).map(|index| code.insns()[index].form)
     }
@@ -170,13 +177,9 @@ impl Judge {
             }
         }
         let (disagreement, oracle) = (self.compare(&best), self.oracle.to_string());
-        let (us, them) = if best.expected.fast.is_some() { ("reference", "fast") } else { ("isasim", oracle.as_str()) };
-        let cpu = self.subject.cpu;
-        Ok(Finding {
-            instruction: best.case.code.insns().iter().map(|insn| cpu.text(insn)).collect::<Vec<_>>().join("; "),
-            description: disagreement.describe(us, them),
-            case: CaseFile::new(&self.subject.layout, &oracle, &best.case, Some(&best.theirs)),
-            count: 1,
-        })
+        let (us, them) =
+            if best.expected.fast.is_some() { ("reference", "interp") } else { ("isasim", oracle.as_str()) };
+        let file = CaseFile::new(&self.subject.layout, &oracle, &best.case, Some(&best.theirs));
+        Ok(Finding::new(&best.case, self.subject.cpu, disagreement.describe(us, them), file))
     }
 }

@@ -8,6 +8,7 @@ mod case;
 mod case_file;
 mod compare;
 mod decoder;
+mod engines;
 mod error;
 mod families;
 mod forms;

@@ -117,13 +117,14 @@ impl Connection {
             fs::set_permissions(&path, fs::Permissions::from_mode(0o700))?;
         }
         let (path, mut upload) = (path.to_string_lossy().into_owned(), &[][..]);
+        let features: Vec<_> = cpu.describe(cpu.features()).map(|feature| feature.names[0]).collect();
         let (words, remedy) = match oracle {
             Oracle::Qemu => (
                 vec![qemu(port), "-cpu".into(), (profile.qemu_cpu)(cpu), path],
                 "install qemu-user (version 10 or later)",
             ),
             Oracle::Unicorn => (
-                vec![unicorn(), port.name().into(), (profile.mode)(cpu).to_string(), path],
+                vec![unicorn(), port.name().into(), features.join(","), path],
                 "build it with `cargo install --locked --path tests/unicorn` in isasim's source, or try --oracle qemu",
             ),
             Oracle::Native if is_host(port) => (vec![path], "set TMPDIR to a folder whose files may be executed"),

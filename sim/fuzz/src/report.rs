@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use isasim_core::Cpu;
+
 use crate::CaseFile;
+use crate::case::Case;
 
 /// The outcome of a [`Campaign`](crate::Campaign).
 #[derive(Debug, Default)]
@@ -40,4 +43,11 @@ pub struct Finding {
     pub case: CaseFile,
     /// How many cases disagreed on this instruction.
     pub count: u64,
+}
+
+impl Finding {
+    pub(crate) fn new(case: &Case, cpu: Cpu, description: String, file: CaseFile) -> Self {
+        let texts: Vec<_> = case.code.insns().iter().map(|insn| cpu.text(insn)).collect();
+        Self { instruction: texts.join("; "), description, case: file, count: 1 }
+    }
 }

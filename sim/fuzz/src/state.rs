@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use isasim_core::{Cpu, Endian, Register, Regs};
+use isasim_core::{Cpu, Endian, Register, RegisterClass, Regs};
 
 use crate::Profile;
 use crate::profile::register;
@@ -31,16 +31,31 @@ pub(crate) struct StateLayout {
 
 impl StateLayout {
     pub fn new(cpu: Cpu, profile: &Profile) -> Self {
-        let spare: Vec<_> = profile.spare.iter().map(|name| register(cpu, name)).collect();
+        let registers = (profile.state)(cpu).iter().map(|name| register(cpu, name)).collect();
+        let spare = profile.spare.iter().map(|name| register(cpu, name)).collect();
+        Self {
+            mode: (profile.mode)(cpu),
+            wide_order: (profile.wide_order)(cpu.port()),
+            ..Self::of(cpu, registers, spare)
+        }
+    }
+
+    /// Every register, for cases that never leave isasim.
+    pub fn whole(cpu: Cpu) -> Self {
+        let is_state =
+            |each: &&Register| !each.is_view && !each.is_zero() && each.class != RegisterClass::ProgramCounter;
+        Self::of(cpu, cpu.registers().iter().filter(is_state).collect(), Vec::new())
+    }
+
+    fn of(cpu: Cpu, registers: Vec<&'static Register>, spare: Vec<&'static Register>) -> Self {
         let mut end = REGISTERS;
-        let place = |name: &String| {
-            let register = register(cpu, name);
+        let place = |register: &'static Register| {
             let size = register.size().next_power_of_two().max(4);
             let start = end.next_multiple_of(size.min(16));
             end = start + size;
             Cell { register, range: start..end }
         };
-        let mut cells: Vec<_> = (profile.state)(cpu).iter().map(place).collect();
+        let mut cells: Vec<_> = registers.into_iter().map(place).collect();
         cells.retain(|cell| spare.iter().all(|spare| spare.name != cell.register.name));
         Self {
             cpu,
@@ -48,9 +63,9 @@ impl StateLayout {
             size: end.next_multiple_of(8),
             initial: Box::new(cpu.initial_regs()),
             spare,
-            mode: (profile.mode)(cpu),
+            mode: 0,
             endian: cpu.port().endian(),
-            wide_order: (profile.wide_order)(cpu.port()),
+            wide_order: cpu.port().endian(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use isasim_core::op::{Flow, Op};
 use isasim_core::{Access, Builder, Cause, Cpu, Delay, Illegal, Insn, Regs, Remark, SlotSet, Trap};
-use isasim_engine::{Machine, Observer, Permissions, Step, Stop};
+use isasim_engine::{Engine, Machine, Observer, Permissions, Step, Stop};
 
 use crate::case::{Case, Code, Data, Ending, Outcome, is_landing, is_unmapped};
 use crate::layout::{CODE, CODE_SIZE, DATA, DATA_SIZE, MAX_CODE};
@@ -25,7 +25,7 @@ pub(crate) struct Trace {
     /// The index of the last instruction that started.
     pub last: usize,
     /// A bit for each instruction that did its work.
-    pub executed: u32,
+    pub executed: u64,
     /// The offsets in the data page that it reached.
     pub touched: Option<Range<usize>>,
     pub last_read: Option<Range<usize>>,
@@ -117,7 +117,7 @@ pub(crate) struct Expected {
     pub outcome: Outcome,
     /// A state block with ones where the manual leaves the result undefined.
     pub undefined: Option<Vec<u8>>,
-    pub executed: u32,
+    pub executed: u64,
     /// What the fast engine left, if that is not the same.
     pub fast: Option<Outcome>,
 }
@@ -134,6 +134,7 @@ pub(crate) struct Subject {
 impl Subject {
     pub fn new(cpu: Cpu, profile: &Profile) -> Result<Self, Error> {
         let mut machine = Machine::new(cpu)?;
+        machine.set_engine(Engine::Interpreter);
         // The slots cannot be read, since an oracle has its stubs and other cases in them.
         machine.memory.map(CODE, CODE_SIZE, Permissions::EXECUTE)?;
         machine.memory.map(DATA, DATA_SIZE as u64, Permissions::READ_WRITE)?;

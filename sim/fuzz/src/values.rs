@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use isasim_core::float::Format;
-use isasim_core::{Cpu, Register, RegisterClass, Regs, SingleLayout};
+use isasim_core::op::Op;
+use isasim_core::{Cpu, FloatOp, Register, RegisterClass, Regs, SingleLayout};
 
 /// The kind of element that floating-point registers, vectors and memory are filled with.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,8 +17,16 @@ const SINGLE: Element = Element::Float { exponent: 8, fraction: 23 };
 const DOUBLE: Element = Element::Float { exponent: 11, fraction: 52 };
 const QUAD: Element = Element::Float { exponent: 15, fraction: 112 };
 
+/// The format of the first floating-point operand, where a micro-op shows it.
+pub(crate) fn float_format(ops: &[Op]) -> Option<Element> {
+    ops.iter().find_map(|op| match op {
+        Op::Float { float, .. } if !matches!(float.op, FloatOp::FromInt(_)) => Some(Element::of(float.format)),
+        _ => None,
+    })
+}
+
 impl Element {
-    pub fn of(format: Format) -> Self {
+    fn of(format: Format) -> Self {
         match format {
             Format::Half => HALF,
             Format::Single => SINGLE,

@@ -8,9 +8,22 @@ mod ppc;
 mod riscv;
 mod s390x;
 
-use isasim_core::{Family, Port};
+use isasim_core::{Access, Family, MemoryFault, Port, Trap};
 
-use crate::{Error, OracleKind, Profile};
+use crate::layout::{DATA, DATA_SIZE};
+use crate::{Error, KnownFault, OracleKind, Profile};
+
+/// The known faults that are no family's own.
+pub(crate) const COMMON_FAULTS: &[KnownFault] = &[KnownFault {
+    oracles: &[OracleKind::Unicorn],
+    rule: "unicorn keeps the first bytes of a store that runs into an unmapped page; isasim's faults change nothing",
+    applies: |d| {
+        let at_the_end = |fault: MemoryFault| fault.access == Access::Write && fault.address == DATA + DATA_SIZE as u64;
+        matches!(d.our_trap(), Some(Trap::Memory(fault)) if at_the_end(fault))
+            && d.same_ending()
+            && d.registers().count() == 0
+    },
+}];
 
 pub(crate) fn profile(port: Port) -> Result<&'static Profile, Error> {
     let profile = match port.family() {

@@ -3,7 +3,7 @@
 use isasim_core::{Cpu, Endian, Insn, Regs, Trap};
 
 use crate::OracleKind::{Qemu, Unicorn};
-use crate::{Disassembler, Draw, KnownFault, KnownMismatch, Profile};
+use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Profile};
 
 pub static PROFILE: Option<Profile> = Some(Profile {
     cpus: |_, oracle| if oracle == Unicorn { &["rv64gc"] } else { &["max"] },
@@ -32,12 +32,20 @@ fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
     const CSRS: &[u32] = &[0x001, 0x002, 0x003, 0x001, 0x002, 0x003, 0xc00, 0xc01, 0xc02, 0x300];
     let word = Endian::Little.read(insn.bytes()) as u32;
     if word & 0x7f == 0x73 && word >> 12 & 3 != 0 {
-        return Some((word & 0xf_ffff | draw.pick(CSRS) << 20).to_le_bytes().into());
+        // Unicorn runs in machine mode.
+        let csr = draw.pick(if draw.oracle == Unicorn { &CSRS[..3] } else { CSRS });
+        return Some((word & 0xf_ffff | csr << 20).to_le_bytes().into());
     }
     Some(insn.bytes().into())
 }
 
-fn adjust(draw: &mut Draw<'_>, _: &[Insn], regs: &mut Regs) {
+fn adjust(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
+    // Unicorn knows nothing of boxes, so other values would only show its known fault again.
+    if draw.oracle == Unicorn && insns.iter().any(|insn| draw.name(insn).ends_with(".s")) {
+        for register in (0..32).map(|n| draw.register(&format!("f{n}"))) {
+            register.set(regs, register.get(regs) | BOX);
+        }
+    }
     if draw.cpu.has("f") {
         let frm = if draw.one_in(32) { draw.rng.u64(5..8) } else { draw.rng.u64(..5) };
         let flags = if draw.one_in(2) { 0 } else { draw.rng.u64(..32) };
@@ -45,11 +53,48 @@ fn adjust(draw: &mut Draw<'_>, _: &[Insn], regs: &mut Regs) {
     }
 }
 
-const KNOWN: &[KnownFault] = &[KnownFault {
-    oracles: &[Qemu, Unicorn],
-    rule: "the oracle fails a misaligned SC without a trap; the A chapter wants its address naturally aligned",
-    applies: |d| d.is("sc.*") && matches!(d.our_trap(), Some(Trap::Memory(_))) && d.their_signal().is_none(),
-}];
+const BOX: u64 = 0xffff_ffff << 32;
+
+/// The values of the floating-point registers that the first instruction's source fields name.
+fn float_sources<'a>(d: &'a Disagreement<'_>) -> impl Iterator<Item = u64> + 'a {
+    let fields = d.cpu().isa().decoder.fields(d.cpu(), &d.insns()[0]);
+    fields
+        .into_iter()
+        .filter(|field| field.name.starts_with("rs"))
+        .map(|field| d.before(&format!("f{}", field.value)) as u64)
+}
+
+fn is_signalling(double: u64) -> bool {
+    f64::from_bits(double).is_nan() && double & 1 << 51 == 0
+}
+
+const KNOWN: &[KnownFault] = &[
+    KnownFault {
+        oracles: &[Qemu, Unicorn],
+        rule: "the oracle fails a misaligned SC without a trap; the A chapter wants its address naturally aligned",
+        applies: |d| d.is("sc.*") && matches!(d.our_trap(), Some(Trap::Memory(_))) && d.their_signal().is_none(),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn does not box a single-precision result; the D chapter sets all of its upper bits",
+        applies: |d| d.is("f*.s fcvt.s.* fmv.w.x") && d.only_in(&[("ft*", BOX), ("fs*", BOX), ("fa*", BOX)]),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn computes with a single that is not boxed; the D chapter takes it for the canonical NaN",
+        applies: |d| d.insns().len() == 1 && d.is("f*.s") && float_sources(d).any(|value| value & BOX != BOX),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn's FMIN and FMAX give NaN for a signalling NaN; since F 2.2 they give the other operand",
+        applies: |d| {
+            let is_signalling_single = |value: u64| f32::from_bits(value as u32).is_nan() && value & 1 << 22 == 0;
+            d.insns().len() == 1
+                && (d.is("fmin.d fmax.d") && float_sources(d).any(is_signalling)
+                    || d.is("fmin.s fmax.s") && float_sources(d).any(is_signalling_single))
+        },
+    },
+];
 
 fn arguments(cpu: Cpu) -> Vec<String> {
     let features: Vec<_> = cpu.describe(cpu.features()).map(|feature| format!("+{}", feature.names[0])).collect();
