@@ -86,6 +86,19 @@ const KNOWN: &[KnownFault] = &[
     },
     KnownFault {
         oracles: &[Unicorn],
+        rule: "unicorn fuses infinity times zero with a quiet NaN silently; the F chapter signals invalid even then",
+        applies: |d| {
+            let value =
+                |bits: u64| if d.is("f*.s") { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+            d.insns().len() == 1
+                && d.is("fmadd.* fmsub.* fnmadd.* fnmsub.*")
+                && matches!(float_sources(d).map(value).collect::<Vec<_>>()[..],
+                    [addend, x, y] if addend.is_nan() && !x.is_nan() && !y.is_nan() && (x * y).is_nan())
+                && d.only_in(&[("fcsr", 0x10), ("ft*", BOX), ("fs*", BOX), ("fa*", BOX)])
+        },
+    },
+    KnownFault {
+        oracles: &[Unicorn],
         rule: "unicorn's FMIN and FMAX give NaN for a signalling NaN; since F 2.2 they give the other operand",
         applies: |d| {
             let is_signalling_single = |value: u64| f32::from_bits(value as u32).is_nan() && value & 1 << 22 == 0;
