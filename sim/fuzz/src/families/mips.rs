@@ -103,7 +103,7 @@ const CAUSE: u64 = 0x3f << 12;
 const NON_TRAPPING: u64 = 1 << 18;
 const FLUSH: u64 = 1 << 24;
 
-fn adjust(draw: &mut Draw<'_>, _: &[Insn], regs: &mut Regs) {
+fn adjust(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
     // Word arithmetic is defined only on sign-extended words.
     if is_wide(draw.cpu.port()) && draw.one_in(2) {
         for register in &draw.cpu.registers()[..32] {
@@ -122,6 +122,9 @@ fn adjust(draw: &mut Draw<'_>, _: &[Insn], regs: &mut Regs) {
     if has_vectors(draw.cpu) && draw.oracle == Qemu {
         let msacsr = draw.register("msacsr");
         msacsr.set(regs, msacsr.get(regs) | NON_TRAPPING);
+        for insn in insns.iter().filter(|insn| draw.name(insn) == "ctcmsa") {
+            draw.keep(regs, &format!("r{}", field(draw.cpu, insn.bytes(), 11)), !CAUSE);
+        }
     }
 }
 
