@@ -13,7 +13,7 @@ const BRAND: &[u8] = b"isasim virtual CPU";
 const FAMILY: u32 = 6;
 const LINE_BYTES: u32 = 64;
 /// FPU, TSC, CX8, CMOV, CLFSH, MMX, FXSR, SSE and SSE2. The loader of glibc refuses a CPU without MMX.
-pub const BASELINE: u32 = 1 | 1 << 4 | 1 << 8 | 1 << 15 | 1 << 19 | 0b1111 << 23;
+pub const CPUID_1_EDX: u32 = 1 | 1 << 4 | 1 << 8 | 1 << 15 | 1 << 19 | 0b1111 << 23;
 /// SYSCALL, NX and LM.
 const LONG_MODE: u32 = 1 << 11 | 1 << 20 | 1 << 29;
 
@@ -22,7 +22,8 @@ const LEAF_1_ECX: &[(Features, u32)] = &[
     (SSE3, 0), (PCLMUL, 1), (SSSE3, 9), (FMA, 12), (CX16, 13), (SSE4_1, 19), (SSE4_2, 20), (MOVBE, 22), (POPCNT, 23),
     (AES, 25), (XSAVE, 26), (XSAVE, 27), (AVX, 28), (F16C, 29),
 ];
-const LEAF_7_EBX: &[(Features, u32)] = &[(FSGSBASE, 0), (BMI1, 3), (AVX2, 5), (BMI2, 8), (ERMS, 9), (ADX, 19), (CLFLUSHOPT, 23), (SHA, 29)];
+const LEAF_7_EBX: &[(Features, u32)] =
+    &[(FSGSBASE, 0), (BMI1, 3), (AVX2, 5), (BMI2, 8), (ERMS, 9), (ADX, 19), (CLFLUSHOPT, 23), (SHA, 29)];
 
 /// The type (data, instruction or unified), level and KiB of each cache.
 const CACHES: [(u32, u32, u32); 4] = [(1, 1, 32), (2, 1, 32), (3, 2, 256), (3, 3, 8192)];
@@ -35,11 +36,12 @@ fn word(text: &[u8], index: u32) -> u32 {
 
 /// EAX, EBX, ECX and EDX.
 pub fn leaf(cpu: Cpu, leaf: u32, subleaf: u32) -> [u32; 4] {
-    let bits = |table: &[(Features, u32)]| table.iter().map(|&(feature, bit)| u32::from(cpu.supports(feature)) << bit).sum();
+    let bits =
+        |table: &[(Features, u32)]| table.iter().map(|&(feature, bit)| u32::from(cpu.supports(feature)) << bit).sum();
     let area = xsave::size(cpu) as u32;
     match (leaf, subleaf) {
         (0, _) => [LAST_BASIC, word(VENDOR, 0), word(VENDOR, 2), word(VENDOR, 1)],
-        (1, _) => [FAMILY << 8, 1 << 16 | (LINE_BYTES / 8) << 8, bits(LEAF_1_ECX), BASELINE],
+        (1, _) => [FAMILY << 8, 1 << 16 | (LINE_BYTES / 8) << 8, bits(LEAF_1_ECX), CPUID_1_EDX],
         // The one descriptor says to ask leaf 4.
         (2, _) => [0xff01, 0, 0, 0],
         (4, 0..4) => {

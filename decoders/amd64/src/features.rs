@@ -63,7 +63,8 @@ pub const FEATURES: &[Feature] = &[
 
 const V2: Features = Features::of(&[CX16, LAHF, POPCNT, SSE3, SSSE3, SSE4_1, SSE4_2]);
 const V3: Features = Features::of(&[V2, XSAVE, AVX, AVX2, BMI1, BMI2, F16C, FMA, LZCNT, MOVBE]);
-const MAX: Features = Features::of(&[V3, ADX, AES, PCLMUL, SHA, XSAVEOPT, XSAVEC, FSGSBASE, RDTSCP, CLFLUSHOPT, ERMS, FSRM]);
+const MAX: Features =
+    Features::of(&[V3, ADX, AES, PCLMUL, SHA, XSAVEOPT, XSAVEC, FSGSBASE, RDTSCP, CLFLUSHOPT, ERMS, FSRM]);
 
 pub const MODELS: &[Model] = &[
     Model { names: &["v1", "x86-64-v1", "x86-64"], features: Features::empty() },

@@ -13,6 +13,7 @@ mod simd;
 mod x87;
 pub mod xsave;
 
+pub use cpuid::CPUID_1_EDX;
 use isasim_core::{Builder, Isa, Trap};
 
 pub static ISA: Isa = Isa {
@@ -38,5 +39,5 @@ type Chapter = fn(iced_x86::Mnemonic) -> Option<Lowering>;
 
 /// The front end, once there is one.
 pub fn isa() -> Option<&'static Isa> {
-    None
+    Some(&ISA)
 }

@@ -21,7 +21,8 @@ pub const FIELDS: &[(&str, u8, u8)] = &[
 ];
 
 /// The exceptions in the order of their bits, here and in the x87's words.
-const EXCEPTIONS: [Flags; 6] = [Flags::INVALID, Flags::DENORMAL_INPUT, Flags::DIVIDE_BY_ZERO, Flags::OVERFLOW, Flags::UNDERFLOW, Flags::INEXACT];
+const EXCEPTIONS: [Flags; 6] =
+    [Flags::INVALID, Flags::DENORMAL_INPUT, Flags::DIVIDE_BY_ZERO, Flags::OVERFLOW, Flags::UNDERFLOW, Flags::INEXACT];
 
 /// The exceptions that the low six bits name.
 pub fn exceptions(bits: u64) -> Flags {

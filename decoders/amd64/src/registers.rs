@@ -43,7 +43,8 @@ pub const fn st(number: usize) -> Vector {
 }
 
 /// The names of the low 16 bits of the first eight general registers, with their DWARF numbers.
-const LEGACY: [(&str, usize); 8] = [("ax", 0), ("cx", 2), ("dx", 1), ("bx", 3), ("sp", 7), ("bp", 6), ("si", 4), ("di", 5)];
+const LEGACY: [(&str, usize); 8] =
+    [("ax", 0), ("cx", 2), ("dx", 1), ("bx", 3), ("sp", 7), ("bp", 6), ("si", 4), ("di", 5)];
 
 fn general(number: usize) -> Register {
     let named = |name| Register::new(name, RegisterClass::Integer, 64, gpr(number));
@@ -80,15 +81,21 @@ pub fn describe(cpu: Cpu) -> Vec<Register> {
     } else {
         registers.extend(narrow);
     }
-    registers.push(Register::computed("mxcsr", Control, 32, &mxcsr::SLOTS, mxcsr::get, mxcsr::set).dwarf(64).fields(mxcsr::FIELDS));
-    registers.extend((0..8).map(|n| Register::new(format!("st{n}"), Float, 80, st(n).low()).go(format!("F{n}")).dwarf(33 + n)));
+    registers.push(
+        Register::computed("mxcsr", Control, 32, &mxcsr::SLOTS, mxcsr::get, mxcsr::set).dwarf(64).fields(mxcsr::FIELDS),
+    );
+    registers.extend(
+        (0..8).map(|n| Register::new(format!("st{n}"), Float, 80, st(n).low()).go(format!("F{n}")).dwarf(33 + n)),
+    );
     let control = Register::computed("fctrl", Control, 16, &[X87_CONTROL], |regs| regs[X87_CONTROL], x87::set_control);
     let status = Register::computed("fstat", Control, 16, &[X87_STATUS], x87::status, x87::set_status);
     registers.extend([
         control.alias("fcw").dwarf(65).fields(x87::CONTROL_FIELDS),
         status.alias("fsw").dwarf(66).fields(x87::STATUS_FIELDS),
         Register::new("ftw", Control, 8, X87_TAGS),
-        Register::computed("rip", RegisterClass::Integer, 64, &[], |regs| regs.pc, |regs, pc| regs.pc = pc).dwarf(16).view(),
+        Register::computed("rip", RegisterClass::Integer, 64, &[], |regs| regs.pc, |regs, pc| regs.pc = pc)
+            .dwarf(16)
+            .view(),
     ]);
     registers.extend((0..16).flat_map(general_views));
     registers

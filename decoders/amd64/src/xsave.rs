@@ -137,7 +137,10 @@ fn check_header(cpu: Cpu, image: &Image) -> Result<Components, Trap> {
     let valid = if layout & COMPACTED == 0 {
         layout == 0 && present & !enabled == 0 && reserved[..8] == [0; 8]
     } else {
-        cpu.supports(features::XSAVEC) && layout & !enabled == COMPACTED && present & !(layout & enabled) == 0 && reserved == [0; 48]
+        cpu.supports(features::XSAVEC)
+            && layout & !enabled == COMPACTED
+            && present & !(layout & enabled) == 0
+            && reserved == [0; 48]
     };
     valid.then(|| Components::from_bits_truncate(present)).ok_or(GENERAL_PROTECTION)
 }
@@ -180,7 +183,11 @@ pub(crate) fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
             b.trap_if(Cond::Ne.of32(RCX, 0), GENERAL_PROTECTION);
             b.set(RAX, enabled(b.cpu()).bits());
             b.set(RDX, 0);
-            b.note(|cx| [RAX, RDX].into_iter().for_each(|slot| cx.undefined(slot, u64::from(u32::MAX) & !Components::all().bits())));
+            b.note(|cx| {
+                [RAX, RDX]
+                    .into_iter()
+                    .for_each(|slot| cx.undefined(slot, u64::from(u32::MAX) & !Components::all().bits()))
+            });
         },
         _ => return None,
     })
@@ -240,7 +247,8 @@ fn load_state(cx: &mut Context<'_>, address: u64, mut layout: Layout) -> Result<
         let value = checked_mxcsr(&image)?;
         mxcsr::set(cx.regs_mut(&mxcsr::SLOTS), value);
     }
-    let mut changed: Vec<_> = requested.iter().flat_map(registers).flat_map(|(first, _)| [first, first.plus(1)]).collect();
+    let mut changed: Vec<_> =
+        requested.iter().flat_map(registers).flat_map(|(first, _)| [first, first.plus(1)]).collect();
     if requested.contains(Components::X87) {
         changed.extend([X87_CONTROL, X87_STATUS, X87_TAGS]);
     }

@@ -10,7 +10,8 @@ type Layout = &'static [(&'static str, u32)];
 
 const REX: Layout = &[("REX", 4), ("REX.W", 1), ("REX.R", 1), ("REX.X", 1), ("REX.B", 1)];
 const VEX2: Layout = &[("VEX", 8), ("~R", 1), ("~vvvv", 4), ("L", 1), ("pp", 2)];
-const VEX3: Layout = &[("VEX", 8), ("~R", 1), ("~X", 1), ("~B", 1), ("map", 5), ("W", 1), ("~vvvv", 4), ("L", 1), ("pp", 2)];
+const VEX3: Layout =
+    &[("VEX", 8), ("~R", 1), ("~X", 1), ("~B", 1), ("map", 5), ("W", 1), ("~vvvv", 4), ("L", 1), ("pp", 2)];
 #[rustfmt::skip]
 const EVEX: Layout = &[
     ("EVEX", 8), ("~R", 1), ("~X", 1), ("~B", 1), ("~R'", 1), (FieldSpan::RESERVED, 1), ("map", 3),

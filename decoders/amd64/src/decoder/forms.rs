@@ -38,7 +38,11 @@ pub fn number(code: Code) -> Option<usize> {
 
 fn is_decoded(info: &OpCodeInfo) -> bool {
     // FSTCW and its kin are two instructions, of which the first is FWAIT.
-    info.is_instruction() && info.mode64() && info.intel_decoder64() && info.decoder_option() == DecoderOptions::NONE && !info.fwait()
+    info.is_instruction()
+        && info.mode64()
+        && info.intel_decoder64()
+        && info.decoder_option() == DecoderOptions::NONE
+        && !info.fwait()
 }
 
 /// The name of an extension that shares its mnemonics with those that isasim has.
@@ -54,22 +58,34 @@ fn left_out(info: &OpCodeInfo) -> Option<&'static str> {
 /// Whether it loads a segment register.
 fn changes_segments(info: &OpCodeInfo) -> bool {
     let code = info.code();
-    code.is_call_far_indirect() || code.is_jmp_far_indirect() || info.op0_kind() == Kind::seg_reg || info.mnemonic() == Mnemonic::Pop && matches!(info.op0_kind(), Kind::fs | Kind::gs)
+    code.is_call_far_indirect()
+        || code.is_jmp_far_indirect()
+        || info.op0_kind() == Kind::seg_reg
+        || info.mnemonic() == Mnemonic::Pop && matches!(info.op0_kind(), Kind::fs | Kind::gs)
 }
 
 fn entry(info: &OpCodeInfo) -> Entry {
     let code = info.code();
-    let without_meaning = |extension, support| Entry { code, form: Form { extension, needs: Features::empty(), support }, lowering: None };
+    let without_meaning = |extension, support| Entry {
+        code,
+        form: Form { extension, needs: Features::empty(), support },
+        lowering: None,
+    };
     if let Some(extension) = left_out(info) {
         return without_meaning(extension, Support::Unimplemented);
     }
     // RDPMC needs a permission that Linux does not give unasked.
-    if info.is_privileged() && !code.cpuid_features().contains(&CpuidFeature::VMX) || info.must_be_cpl0() || code == Code::Rdpmc {
+    if info.is_privileged() && !code.cpuid_features().contains(&CpuidFeature::VMX)
+        || info.must_be_cpl0()
+        || code == Code::Rdpmc
+    {
         return without_meaning("system", Support::Privileged);
     }
     let (mut extension, mut needs) = (None, Features::empty());
     for &feature in code.cpuid_features() {
-        let Some((name, bit)) = features::extension(feature) else { return without_meaning("other", Support::Unimplemented) };
+        let Some((name, bit)) = features::extension(feature) else {
+            return without_meaning("other", Support::Unimplemented);
+        };
         (extension, needs) = (extension.or(Some(name)), needs | bit);
     }
     if matches!(code, Code::Lahf | Code::Sahf) {
@@ -87,5 +103,8 @@ fn lowering(code: Code) -> Option<Lowering> {
     if code.is_string_instruction() {
         return general::string::rows(code.mnemonic());
     }
-    [general::CHAPTERS, simd::CHAPTERS, &[x87::rows, xsave::rows]].into_iter().flatten().find_map(|rows| rows(code.mnemonic()))
+    [general::CHAPTERS, simd::CHAPTERS, &[x87::rows, xsave::rows]]
+        .into_iter()
+        .flatten()
+        .find_map(|rows| rows(code.mnemonic()))
 }

@@ -23,7 +23,9 @@ pub fn attempt(info: &OpCodeInfo, rng: &mut Rng) -> Vec<u8> {
     if is_3dnow {
         bytes.push(0x0f);
     } else {
-        let in_opcode = has(info, |kind| matches!(kind, Kind::r8_opcode | Kind::r16_opcode | Kind::r32_opcode | Kind::r64_opcode | Kind::sti_opcode));
+        let in_opcode = has(info, |kind| {
+            matches!(kind, Kind::r8_opcode | Kind::r16_opcode | Kind::r32_opcode | Kind::r64_opcode | Kind::sti_opcode)
+        });
         let opcode = info.op_code() | if in_opcode { rng.u32(..8) } else { 0 };
         bytes.extend(&opcode.to_be_bytes()[4 - info.op_code_len() as usize..]);
     }
@@ -86,7 +88,12 @@ fn vector_prefix(info: &OpCodeInfo, rng: &mut Rng, bytes: &mut Vec<u8>) {
         _ => 0,
     };
     use Kind::*;
-    let has_vvvv = has(info, |kind| matches!(kind, r32_vvvv | r64_vvvv | k_vvvv | xmm_vvvv | xmmp3_vvvv | ymm_vvvv | zmm_vvvv | zmmp3_vvvv | tmm_vvvv));
+    let has_vvvv = has(info, |kind| {
+        matches!(
+            kind,
+            r32_vvvv | r64_vvvv | k_vvvv | xmm_vvvv | xmmp3_vvvv | ymm_vvvv | zmm_vvvv | zmmp3_vvvv | tmm_vvvv
+        )
+    });
     let vvvv = if has_vvvv { rng.u8(..16) } else { 15 };
     let w = if info.is_wig() { rng.u8(..2) } else { info.w() as u8 };
     let l = if info.is_lig() { rng.u8(..2) } else { info.l() as u8 };
@@ -105,10 +112,26 @@ fn vector_prefix(info: &OpCodeInfo, rng: &mut Rng, bytes: &mut Vec<u8>) {
 /// A ModR/M byte, if the opcode takes one.
 fn modrm(info: &OpCodeInfo, rng: &mut Rng) -> Option<u8> {
     use Kind::*;
-    let needs_sib = has(info, |kind| matches!(kind, mem_vsib32x | mem_vsib64x | mem_vsib32y | mem_vsib64y | mem_vsib32z | mem_vsib64z | sibmem));
+    let needs_sib = has(info, |kind| {
+        matches!(kind, mem_vsib32x | mem_vsib64x | mem_vsib32y | mem_vsib64y | mem_vsib32z | mem_vsib64z | sibmem)
+    });
     let memory = needs_sib || has(info, |kind| kind == mem);
-    let either = has(info, |kind| matches!(kind, r8_or_mem | r16_or_mem | r32_or_mem | r64_or_mem | mm_or_mem | xmm_or_mem | ymm_or_mem | zmm_or_mem | k_or_mem));
-    let register = has(info, |kind| matches!(kind, r16_rm | r32_rm | r64_rm | k_rm | mm_rm | xmm_rm | ymm_rm | tmm_rm | tmm_reg));
+    let either = has(info, |kind| {
+        matches!(
+            kind,
+            r8_or_mem
+                | r16_or_mem
+                | r32_or_mem
+                | r64_or_mem
+                | mm_or_mem
+                | xmm_or_mem
+                | ymm_or_mem
+                | zmm_or_mem
+                | k_or_mem
+        )
+    });
+    let register =
+        has(info, |kind| matches!(kind, r16_rm | r32_rm | r64_rm | k_rm | mm_rm | xmm_rm | ymm_rm | tmm_rm | tmm_reg));
     if !(memory || either || register) {
         return Option::None;
     }

@@ -3,8 +3,9 @@
 mod fields;
 mod forms;
 mod generate;
+mod text;
 
-use iced_x86::{DecoderError, DecoderOptions, Formatter, GasFormatter, Instruction, NumberBase, OpKind};
+use iced_x86::{DecoderError, DecoderOptions, Instruction};
 use isasim_core::{Builder, Cpu, DecodeError, Decoder, FieldSpan, Form, Insn, MAX_INSN_LEN};
 
 use crate::features;
@@ -27,7 +28,9 @@ impl Decoder for Iced {
         let i = decoder.decode();
         match forms::number(i.code()) {
             Some(form) => Ok(Insn::new(pc, form, &bytes[..i.len()])),
-            None if decoder.last_error() == DecoderError::NoMoreBytes && bytes.len() < MAX_INSN_LEN => Err(DecodeError::Truncated),
+            None if decoder.last_error() == DecoderError::NoMoreBytes && bytes.len() < MAX_INSN_LEN => {
+                Err(DecodeError::Truncated)
+            }
             None => Err(DecodeError::Undefined { len: i.len().max(1) }),
         }
     }
@@ -38,18 +41,7 @@ impl Decoder for Iced {
     }
 
     fn text(&'static self, cpu: Cpu, insn: &Insn) -> String {
-        let (i, mut formatter, mut text) = (instruction(cpu, insn), GasFormatter::new(), String::new());
-        let options = formatter.options_mut();
-        options.set_number_base(if i.op0_kind() == OpKind::NearBranch64 { NumberBase::Hexadecimal } else { NumberBase::Decimal });
-        options.set_uppercase_hex(false);
-        options.set_small_hex_numbers_in_decimal(false);
-        options.set_branch_leading_zeros(false);
-        options.set_signed_immediate_operands(i.op_kinds().all(|kind| kind != OpKind::Immediate8) || i.op_count() == 2 && i.op0_register().is_gpr8());
-        options.set_space_after_operand_separator(true);
-        options.set_gas_show_mnemonic_size_suffix(true);
-        options.set_rip_relative_addresses(true);
-        formatter.format(&i, &mut text);
-        text
+        text::of(&instruction(cpu, insn))
     }
 
     fn fields(&'static self, cpu: Cpu, insn: &Insn) -> Vec<FieldSpan> {

@@ -31,7 +31,8 @@ pub const FIXED: u64 = 2 | IF;
 /// The bits that [`CONTROL`] holds.
 const CONTROLS: u64 = DF | NT | ID;
 
-pub const FIELDS: &[(&str, u8, u8)] = &[("OF", 11, 1), ("DF", 10, 1), ("SF", 7, 1), ("ZF", 6, 1), ("AF", 4, 1), ("PF", 2, 1), ("CF", 0, 1)];
+pub const FIELDS: &[(&str, u8, u8)] =
+    &[("OF", 11, 1), ("DF", 10, 1), ("SF", 7, 1), ("ZF", 6, 1), ("AF", 4, 1), ("PF", 2, 1), ("CF", 0, 1)];
 
 const RECIPE: Reg = FLAGS;
 const A: Reg = FLAGS.plus(1);
@@ -66,7 +67,8 @@ fn known(b: &Builder) -> Option<Recipe> {
 
 /// The status flags in their places, with junk above bit 31.
 fn status(b: &mut Builder) -> Val {
-    let simple = |recipe: Recipe| recipe.carry == Carry::Source && matches!(recipe.source, Source::Logic | Source::Bits);
+    let simple =
+        |recipe: Recipe| recipe.carry == Carry::Source && matches!(recipe.source, Source::Logic | Source::Bits);
     // Leaving out what is not read lets constants fold.
     let used = if known(b).is_some_and(simple) { 2 } else { 4 };
     b.pure(recipe::status, &[RECIPE, A, B, C].map(Val::from)[..used])
@@ -144,9 +146,11 @@ impl Update {
     }
 }
 
-/// Takes CF from `value`. SF, ZF, AF and PF stay, and OF is a rotation's or else undefined.
+/// Takes CF, and OF for a rotation, from `value`. The other flags stay.
 pub fn set_carry_from(b: &mut Builder, carry: Carry, value: Val) {
-    let recipe = known(b).unwrap_or_else(|| {
+    let overflow_needs_c =
+        |old: &Recipe| old.source == Source::Carried || matches!(old.carry, Carry::Rol(_) | Carry::Ror(_));
+    let recipe = known(b).filter(|old| carry != Carry::Bit || !overflow_needs_c(old)).unwrap_or_else(|| {
         let status = status(b);
         b.set(A, status);
         Recipe::BITS
@@ -243,7 +247,9 @@ fn direct(b: &mut Builder, recipe: Recipe, mask: u64) -> Option<Test> {
         (Logic, LESS_OR_EQUAL) => result(Cond::LeS),
         (Logic, CF | OF) => Test::NEVER,
         // These ask how the operand stood to one.
-        (Dec, LESS | LESS_OR_EQUAL) if !size.is_short() => sized(if mask == LESS { Cond::LtS } else { Cond::LeS }, size, b.add(A, 1), 1),
+        (Dec, LESS | LESS_OR_EQUAL) if !size.is_short() => {
+            sized(if mask == LESS { Cond::LtS } else { Cond::LeS }, size, b.add(A, 1), 1)
+        }
         (Mul, CF | OF) => result(Cond::Ne),
         (Shr | Sar, ZF) if count < size.bits() => Cond::NoBits.of(A, size.mask() >> count << count),
         (Shl, ZF) => Cond::NoBits.of(A, size.mask() >> count),

@@ -81,7 +81,8 @@ impl Recipe {
     #[inline]
     pub fn unpack(bits: u64) -> Self {
         use Source::*;
-        const SOURCES: [Source; 16] = [Bits, Split, Logic, Add, Sub, Carried, Inc, Dec, Mul, Imul, Shl, Shr, Sar, Shld, Shrd, Bits];
+        const SOURCES: [Source; 16] =
+            [Bits, Split, Logic, Add, Sub, Carried, Inc, Dec, Mul, Imul, Shl, Shr, Sar, Shld, Shrd, Bits];
         let size = |shift: u32| Size::ALL[(bits >> shift & 3) as usize];
         let carry = match bits >> 8 & 3 {
             0 => Carry::Source,
@@ -89,7 +90,12 @@ impl Recipe {
             2 => Carry::Rol(size(10)),
             _ => Carry::Ror(size(10)),
         };
-        Self { source: SOURCES[bits as usize & 15], size: size(4), carry, count: (bits >> Self::COUNT_SHIFT) as u32 & 63 }
+        Self {
+            source: SOURCES[bits as usize & 15],
+            size: size(4),
+            carry,
+            count: (bits >> Self::COUNT_SHIFT) as u32 & 63,
+        }
     }
 
     /// The flags as the source alone sets them.

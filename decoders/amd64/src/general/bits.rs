@@ -133,7 +133,8 @@ fn extract_field(b: &mut Builder, i: &Instruction) {
     flags::undefined(b, SF | AF | PF);
     let (dst, src) = pair(b, i);
     let operands = [src.unsigned(b), slot(i.op2_register()).into()];
-    let field = b.pure(|x, control, _, _| low_bits(x.unbounded_shr(control as u32 & 0xff), (control >> 8) as u8), &operands);
+    let field =
+        b.pure(|x, control, _, _| low_bits(x.unbounded_shr(control as u32 & 0xff), (control >> 8) as u8), &operands);
     finish(b, dst, field, None);
 }
 

@@ -133,6 +133,11 @@ fn change_carry(b: &mut Builder, op: BinOp) {
 fn pop_flags(b: &mut Builder, i: &Instruction) {
     let size = stack_size(i);
     let value = b.load(size.mem(), RSP, 0);
+    b.note(move |cx| {
+        if cx.get(value) & (TF | AC) != 0 {
+            cx.unpredictable("isasim has neither the single-step trap nor the alignment check");
+        }
+    });
     b.trap_if(Cond::AnyBits.of(value, TF | AC), Illegal::Unimplemented);
     let merged = b.insert(CONTROL, value, 0, size.bits());
     flags::write(b, merged);

@@ -113,7 +113,9 @@ impl Strings {
                 let ahead = if is_backward(cx) { from.wrapping_sub(to) } else { to.wrapping_sub(from) };
                 if ahead == 0 { u64::MAX } else { (ahead / self.size.bytes() as u64).max(1) }
             }
-            Operation::Store if (cx.get(RAX) ^ u64::from_le_bytes([cx.get(RAX) as u8; 8])) & self.size.mask() == 0 => u64::MAX,
+            Operation::Store if (cx.get(RAX) ^ u64::from_le_bytes([cx.get(RAX) as u8; 8])) & self.size.mask() == 0 => {
+                u64::MAX
+            }
             _ => 1,
         }
     }
@@ -135,7 +137,9 @@ impl Strings {
             Operation::Move | Operation::Store => cx.store(mem, to, value)?,
             Operation::Load if self.size.is_short() => cx.set(RAX, cx.get(RAX) & !self.size.mask() | value),
             Operation::Load => cx.set(RAX, value),
-            Operation::Compare | Operation::Scan => return Ok(Some(flags::of_comparison(self.size, value, cx.load(mem, to)?))),
+            Operation::Compare | Operation::Scan => {
+                return Ok(Some(flags::of_comparison(self.size, value, cx.load(mem, to)?)));
+            }
         }
         Ok(None)
     }

@@ -151,7 +151,8 @@ fn compare_and_exchange_pair(b: &mut Builder, i: &Instruction, half: Size) {
         b.check_alignment(Access::Write, address, 0, 16);
     }
     b.helper(move |cx| {
-        let join = |high, low| u128::from(cx.get(high) & half.mask()) << half.bits() | u128::from(cx.get(low) & half.mask());
+        let join =
+            |high, low| u128::from(cx.get(high) & half.mask()) << half.bits() | u128::from(cx.get(low) & half.mask());
         let (address, expected, new, len) = (cx.get(address), join(RDX, RAX), join(RCX, RBX), 2 * half.bytes());
         let mut bytes = [0; 16];
         cx.bus().read(address, &mut bytes[..len])?;

@@ -11,6 +11,7 @@ use super::shapes::*;
 use crate::Lowering;
 use crate::operands::{Address, Place, Size, bytes, is_memory};
 
+const I32: Int = Int::I32;
 const TRUNCATE: Option<Rounding> = Some(Rounding::TowardZero);
 
 pub fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
@@ -25,12 +26,12 @@ pub fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
         Cvtsd2si | Vcvtsd2si => |b, i| to_general(b, i, Double, None),
         Cvttss2si | Vcvttss2si => |b, i| to_general(b, i, Single, TRUNCATE),
         Cvttsd2si | Vcvttsd2si => |b, i| to_general(b, i, Double, TRUNCATE),
-        Cvtdq2ps | Vcvtdq2ps => |b, i| packed(b, i, [W, W], FromInt(Int::I32), Single, None),
-        Cvtdq2pd | Vcvtdq2pd => |b, i| packed(b, i, [W, D], FromInt(Int::I32), Double, None),
-        Cvtps2dq | Vcvtps2dq => |b, i| packed(b, i, [W, W], ToInt(Int::I32), Single, None),
-        Cvtpd2dq | Vcvtpd2dq => |b, i| packed(b, i, [D, W], ToInt(Int::I32), Double, None),
-        Cvttps2dq | Vcvttps2dq => |b, i| packed(b, i, [W, W], ToInt(Int::I32), Single, TRUNCATE),
-        Cvttpd2dq | Vcvttpd2dq => |b, i| packed(b, i, [D, W], ToInt(Int::I32), Double, TRUNCATE),
+        Cvtdq2ps | Vcvtdq2ps => |b, i| packed(b, i, [W, W], FromInt(I32), Single, None),
+        Cvtdq2pd | Vcvtdq2pd => |b, i| packed(b, i, [W, D], FromInt(I32), Double, None),
+        Cvtps2dq | Vcvtps2dq => |b, i| packed(b, i, [W, W], ToInt(I32), Single, None),
+        Cvtpd2dq | Vcvtpd2dq => |b, i| packed(b, i, [D, W], ToInt(I32), Double, None),
+        Cvttps2dq | Vcvttps2dq => |b, i| packed(b, i, [W, W], ToInt(I32), Single, TRUNCATE),
+        Cvttpd2dq | Vcvttpd2dq => |b, i| packed(b, i, [D, W], ToInt(I32), Double, TRUNCATE),
         Cvtps2pd | Vcvtps2pd => |b, i| packed(b, i, [W, D], Convert(Double), Single, None),
         Cvtpd2ps | Vcvtpd2ps => |b, i| packed(b, i, [D, W], Convert(Single), Double, None),
         Vcvtph2ps => |b, i| each(b, i, [H, W], |b, x| with_half(b, x, Half, Single, None)),
@@ -40,7 +41,7 @@ pub fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
 }
 
 fn int(i: &Instruction, operand: u32) -> Int {
-    if Size::of(i, operand) == Size::Qword { Int::I64 } else { Int::I32 }
+    if Size::of(i, operand) == Size::Qword { Int::I64 } else { I32 }
 }
 
 fn scalar(b: &mut Builder, i: &Instruction, op: FloatOp, format: Format, to: Lane) {

@@ -22,13 +22,19 @@ pub fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
         Subps | Vsubps | Subpd | Vsubpd | Subss | Vsubss | Subsd | Vsubsd => |b, i| arithmetic(b, i, FloatOp::Sub),
         Mulps | Vmulps | Mulpd | Vmulpd | Mulss | Vmulss | Mulsd | Vmulsd => |b, i| arithmetic(b, i, FloatOp::Mul),
         Divps | Vdivps | Divpd | Vdivpd | Divss | Vdivss | Divsd | Vdivsd => |b, i| arithmetic(b, i, FloatOp::Div),
-        Sqrtps | Vsqrtps | Sqrtpd | Vsqrtpd | Sqrtss | Vsqrtss | Sqrtsd | Vsqrtsd => |b, i| map(b, i, |b, format, x| b.float(FloatOp::Sqrt, format, &[x])),
+        Sqrtps | Vsqrtps | Sqrtpd | Vsqrtpd | Sqrtss | Vsqrtss | Sqrtsd | Vsqrtsd => {
+            |b, i| map(b, i, |b, format, x| b.float(FloatOp::Sqrt, format, &[x]))
+        }
         Minps | Vminps | Minpd | Vminpd | Minss | Vminss | Minsd | Vminsd => |b, i| choose(b, i, Relation::Less),
         Maxps | Vmaxps | Maxpd | Vmaxpd | Maxss | Vmaxss | Maxsd | Vmaxsd => |b, i| choose(b, i, Relation::Greater),
         Roundps | Vroundps | Roundpd | Vroundpd | Roundss | Vroundss | Roundsd | Vroundsd => round,
         Rcpps | Vrcpps | Rcpss | Vrcpss => |b, i| estimate(b, i, |x, _, _, _| reciprocal(x, f64::recip)),
-        Rsqrtps | Vrsqrtps | Rsqrtss | Vrsqrtss => |b, i| estimate(b, i, |x, _, _, _| reciprocal(x, |x| x.sqrt().recip())),
-        Addsubps | Vaddsubps | Addsubpd | Vaddsubpd => |b, i| zip(b, i, |b, format, xy, index| b.float([FloatOp::Sub, FloatOp::Add][index % 2], format, &xy)),
+        Rsqrtps | Vrsqrtps | Rsqrtss | Vrsqrtss => {
+            |b, i| estimate(b, i, |x, _, _, _| reciprocal(x, |x| x.sqrt().recip()))
+        }
+        Addsubps | Vaddsubps | Addsubpd | Vaddsubpd => {
+            |b, i| zip(b, i, |b, format, xy, index| b.float([FloatOp::Sub, FloatOp::Add][index % 2], format, &xy))
+        }
         Haddps | Vhaddps | Haddpd | Vhaddpd => |b, i| horizontal(b, i, FloatOp::Add),
         Hsubps | Vhsubps | Hsubpd | Vhsubpd => |b, i| horizontal(b, i, FloatOp::Sub),
         Dpps | Vdpps | Dppd | Vdppd => dot_product,
@@ -45,9 +51,15 @@ pub fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
         Vfnmadd132ps | Vfnmadd132pd | Vfnmadd132ss | Vfnmadd132sd => |b, i| fused(b, i, [1, 3, 2], [NEGATED; 2]),
         Vfnmadd213ps | Vfnmadd213pd | Vfnmadd213ss | Vfnmadd213sd => |b, i| fused(b, i, [2, 1, 3], [NEGATED; 2]),
         Vfnmadd231ps | Vfnmadd231pd | Vfnmadd231ss | Vfnmadd231sd => |b, i| fused(b, i, [2, 3, 1], [NEGATED; 2]),
-        Vfnmsub132ps | Vfnmsub132pd | Vfnmsub132ss | Vfnmsub132sd => |b, i| fused(b, i, [1, 3, 2], [NEGATED | MINUS; 2]),
-        Vfnmsub213ps | Vfnmsub213pd | Vfnmsub213ss | Vfnmsub213sd => |b, i| fused(b, i, [2, 1, 3], [NEGATED | MINUS; 2]),
-        Vfnmsub231ps | Vfnmsub231pd | Vfnmsub231ss | Vfnmsub231sd => |b, i| fused(b, i, [2, 3, 1], [NEGATED | MINUS; 2]),
+        Vfnmsub132ps | Vfnmsub132pd | Vfnmsub132ss | Vfnmsub132sd => {
+            |b, i| fused(b, i, [1, 3, 2], [NEGATED | MINUS; 2])
+        }
+        Vfnmsub213ps | Vfnmsub213pd | Vfnmsub213ss | Vfnmsub213sd => {
+            |b, i| fused(b, i, [2, 1, 3], [NEGATED | MINUS; 2])
+        }
+        Vfnmsub231ps | Vfnmsub231pd | Vfnmsub231ss | Vfnmsub231sd => {
+            |b, i| fused(b, i, [2, 3, 1], [NEGATED | MINUS; 2])
+        }
         Vfmaddsub132ps | Vfmaddsub132pd => |b, i| fused(b, i, [1, 3, 2], [MINUS, PLUS]),
         Vfmaddsub213ps | Vfmaddsub213pd => |b, i| fused(b, i, [2, 1, 3], [MINUS, PLUS]),
         Vfmaddsub231ps | Vfmaddsub231pd => |b, i| fused(b, i, [2, 3, 1], [MINUS, PLUS]),
@@ -69,7 +81,8 @@ struct Shape {
 impl Shape {
     fn of(i: &Instruction) -> Self {
         let memory = i.memory_size();
-        let (format, lane) = if memory.element_size() == 4 { (Format::Single, Lane::W) } else { (Format::Double, Lane::D) };
+        let (format, lane) =
+            if memory.element_size() == 4 { (Format::Single, Lane::W) } else { (Format::Double, Lane::D) };
         Self { format, lane, count: memory.element_count() }
     }
 }
@@ -203,7 +216,8 @@ fn dot_product(b: &mut Builder, i: &Instruction) {
 fn compare(b: &mut Builder, i: &Instruction) {
     let predicate = i.immediate8() & if is_vex(i) { 31 } else { 7 };
     // EQ, LT, LE and UNORD. Bit 2 negates, bit 3 turns the unordered case over, and bit 4 whether quiet NaNs signal.
-    let [less, equal, greater, unordered] = [[0, 1, 0, 0], [1, 0, 0, 0], [1, 1, 0, 0], [0, 0, 0, 1]][usize::from(predicate & 3)];
+    let [less, equal, greater, unordered] =
+        [[0, 1, 0, 0], [1, 0, 0, 0], [1, 1, 0, 0], [0, 0, 0, 1]][usize::from(predicate & 3)];
     let results = [less, equal, greater, unordered ^ predicate >> 3 & 1].map(|holds| holds ^ predicate >> 2 & 1);
     let signalling = matches!(predicate & 3, 1 | 2) != (predicate & 16 != 0);
     zip(b, i, |b, format, xy, _| {

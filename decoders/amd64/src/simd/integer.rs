@@ -17,7 +17,9 @@ pub fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
         Pand | Vpand | Andps | Vandps | Andpd | Vandpd => |b, i| lanewise(b, i, LaneOp::And, D),
         Por | Vpor | Orps | Vorps | Orpd | Vorpd => |b, i| lanewise(b, i, LaneOp::Or, D),
         Pxor | Vpxor | Xorps | Vxorps | Xorpd | Vxorpd => |b, i| lanewise(b, i, LaneOp::Xor, D),
-        Pandn | Vpandn | Andnps | Vandnps | Andnpd | Vandnpd => |b, i| by_halves(b, i, |b, [x, y], _| b.lanes(AndNot, D, &[y, x])),
+        Pandn | Vpandn | Andnps | Vandnps | Andnpd | Vandnpd => {
+            |b, i| by_halves(b, i, |b, [x, y], _| b.lanes(AndNot, D, &[y, x]))
+        }
         Ptest | Vptest => |b, i| test(b, i, u64::MAX),
         Vtestps => |b, i| test(b, i, 1 << 63 | 1 << 31),
         Vtestpd => |b, i| test(b, i, 1 << 63),
@@ -130,7 +132,8 @@ fn horizontal(b: &mut Builder, i: &Instruction, op: LaneOp, lane: Lane) {
 
 /// Every element of both halves has the one count, from an immediate or a quadword.
 fn shift(b: &mut Builder, i: &Instruction, shift: Shift, lane: Lane) {
-    let (x, count): (Vector, Vector) = if has_immediate(i) { (register(i, last(i)), b.splat(D, i.immediate8())) } else { sources(b, i) };
+    let (x, count): (Vector, Vector) =
+        if has_immediate(i) { (register(i, last(i)), b.splat(D, i.immediate8())) } else { sources(b, i) };
     write(b, i, |b, index| b.lanes(LaneOp::Shift(shift, Count::Scalar), lane, &[half(x, index), count]));
 }
 

@@ -1,4 +1,4 @@
-//! Loads, stores and gathers that touch only the elements which a mask picks. The others cannot fault.
+//! Loads, stores and gathers that touch only the elements which a mask picks.
 
 use iced_x86::{Instruction, Mnemonic};
 use isasim_core::lanes::Lane::{self, B, D, W};
@@ -54,7 +54,8 @@ fn copy(b: &mut Builder, i: &Instruction, lane: Lane) {
 fn store(b: &mut Builder, address: Val, lane: Lane, count: usize, src: Vector, mask: Vector) {
     b.helper(move |cx| {
         let picked = (0..count).filter(|&index| get(cx, mask, lane, index) < 0);
-        let place = |index: usize| (cx.get(address).wrapping_add((index * lane.bytes()) as u64), get(cx, src, lane, index));
+        let place =
+            |index: usize| (cx.get(address).wrapping_add((index * lane.bytes()) as u64), get(cx, src, lane, index));
         let stores: Vec<_> = picked.map(place).collect();
         for &(address, _) in &stores {
             cx.bus().probe(address, lane.bytes() as u64, Access::Write)?;
@@ -69,6 +70,8 @@ fn store(b: &mut Builder, address: Val, lane: Lane, count: usize, src: Vector, m
 fn store_bytes(b: &mut Builder, i: &Instruction) {
     let offset = b.extract(RDI, 0, if i.op0_kind() == iced_x86::OpKind::MemorySegEDI { 32 } else { 64 });
     let address = b.add(offset, segment_base(i));
+    // Unlike the others, this one faults for any of its bytes.
+    b.probe(Access::Write, address, 0, B.count());
     store(b, address, B, B.count(), register(i, 1), register(i, 2));
 }
 
@@ -77,15 +80,16 @@ fn gather(b: &mut Builder, i: &Instruction, index_lane: Lane, lane: Lane) {
     let (dst, mask, indices) = (register(i, 0), register(i, 2), crate::registers::xmm(i.memory_index().number()));
     let count = (bytes(i, 0) / lane.bytes()).min(i.memory_index().size() / index_lane.bytes());
     let (base, segment) = (Address::effective(b, i, Val::Imm(0)).value(b), segment_base(i));
-    let (scale, wrap) = (i64::from(i.memory_index_scale()), if has_short_address(i) { u32::MAX.into() } else { u64::MAX });
+    let (scale, wrap) =
+        (i64::from(i.memory_index_scale()), if has_short_address(i) { u32::MAX.into() } else { u64::MAX });
     b.helper(move |cx| {
         for index in 0..count {
             if get(cx, mask, lane, index) < 0 {
                 let offset = cx.get(base).wrapping_add_signed(get(cx, indices, index_lane, index).wrapping_mul(scale));
                 let value = cx.load(Mem::unsigned(lane.bytes()), (offset & wrap).wrapping_add(cx.get(segment)))?;
                 set(cx, dst, lane, index, value);
-                set(cx, mask, lane, index, 0);
             }
+            set(cx, mask, lane, index, 0);
         }
         (count..2 * lane.count()).for_each(|index| set(cx, dst, lane, index, 0));
         [mask, mask.next()].into_iter().for_each(|part| cx.set_vector(part, V128::ZERO));

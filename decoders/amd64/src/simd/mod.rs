@@ -12,4 +12,5 @@ mod transfer;
 
 use crate::Chapter;
 
-pub const CHAPTERS: &[Chapter] = &[transfer::rows, integer::rows, shuffle::rows, float::rows, convert::rows, masked::rows, text::rows, crypto::rows];
+pub const CHAPTERS: &[Chapter] =
+    &[transfer::rows, integer::rows, shuffle::rows, float::rows, convert::rows, masked::rows, text::rows, crypto::rows];

@@ -88,7 +88,11 @@ pub fn read(b: &mut Builder, i: &Instruction, operand: u32) -> Vector {
 
 /// The lowest element of a vector register, or a general register, under anything; or a scalar in memory.
 pub fn read_scalar(b: &mut Builder, i: &Instruction, operand: u32) -> Val {
-    if i.op_register(operand).is_vector_register() { register(i, operand).low().into() } else { Place::of(b, i, operand).low_bits(b) }
+    if i.op_register(operand).is_vector_register() {
+        register(i, operand).low().into()
+    } else {
+        Place::of(b, i, operand).low_bits(b)
+    }
 }
 
 /// The two sources.
@@ -138,7 +142,8 @@ pub fn write_quadwords(b: &mut Builder, i: &Instruction, low: impl Into<Val>, hi
 pub fn write_element(b: &mut Builder, i: &Instruction, rest: Vector, lane: Lane, index: usize, value: Val) {
     let (dst, position) = (register(i, 0), index as u32 * lane.bits());
     let (changed, kept) = if position < 64 { (0, 1) } else { (1, 0) };
-    let merged = if lane == Lane::D { value } else { b.insert(rest.low().plus(changed), value, position % 64, lane.bits()) };
+    let merged =
+        if lane == Lane::D { value } else { b.insert(rest.low().plus(changed), value, position % 64, lane.bits()) };
     b.set(dst.low().plus(changed), merged);
     b.set(dst.low().plus(kept), rest.low().plus(kept));
     clear_upper(b, i);

@@ -1,6 +1,7 @@
 //! Unpacking, packing, shuffles and blends. Unless it is said otherwise, they stay within each 128 bits.
 
 use iced_x86::{Instruction, Mnemonic};
+use isasim_core::lanes::Bound::{Modulo, ZeroIfNegative};
 use isasim_core::lanes::Lane::{self, B, D, H, W};
 use isasim_core::lanes::{Bound, LaneOp, Narrowing, Part, V128};
 use isasim_core::{Builder, Vector};
@@ -26,7 +27,7 @@ pub fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
         Packuswb | Vpackuswb => |b, i| lanewise(b, i, Pack(Narrowing::SignedToUnsigned), B),
         Packusdw | Vpackusdw => |b, i| lanewise(b, i, Pack(Narrowing::SignedToUnsigned), H),
 
-        Pshufb | Vpshufb => |b, i| look_up(b, i, Bound::ZeroIfNegative, B),
+        Pshufb | Vpshufb => |b, i| look_up(b, i, ZeroIfNegative, B),
         Pshufd | Vpshufd => shuffle_doublewords,
         Pshuflw | Vpshuflw => |b, i| permute(b, i, H, |n| if n < 4 { selector(i, n) } else { n }),
         Pshufhw | Vpshufhw => |b, i| permute(b, i, H, |n| if n < 4 { n } else { 4 + selector(i, n - 4) }),
@@ -35,7 +36,7 @@ pub fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
         Movddup | Vmovddup => |b, i| duplicate(b, i, Part::Even, D),
         Shufps | Vshufps => shuffle_singles,
         Shufpd | Vshufpd => |b, i| by_halves(b, i, |b, sources, index| pick_doubles(b, i, sources, index)),
-        Vpermilps => |b, i| if has_immediate(i) { shuffle_doublewords(b, i) } else { look_up(b, i, Bound::Modulo, W) },
+        Vpermilps => |b, i| if has_immediate(i) { shuffle_doublewords(b, i) } else { look_up(b, i, Modulo, W) },
         Vpermilpd => permute_doubles,
         Palignr | Vpalignr => |b, i| by_halves(b, i, |b, [x, y], _| funnel(b, i, FunnelRight, x, y)),
         Psrldq | Vpsrldq => |b, i| unary(b, i, |b, x| funnel(b, i, FunnelRight, ZEROS, x)),
@@ -67,7 +68,7 @@ fn look_up(b: &mut Builder, i: &Instruction, bound: Bound, lane: Lane) {
 /// Element `n` comes from element `from(n)`.
 fn permute(b: &mut Builder, i: &Instruction, lane: Lane, from: impl Fn(usize) -> usize) {
     let indices = constant(b, V128::from_fn(lane, |n| from(n) as u64));
-    unary(b, i, |b, x| b.lanes(LaneOp::Lookup(Bound::Modulo), lane, &[x, x, indices]));
+    unary(b, i, |b, x| b.lanes(LaneOp::Lookup(Modulo), lane, &[x, x, indices]));
 }
 
 fn shuffle_doublewords(b: &mut Builder, i: &Instruction) {
@@ -80,7 +81,7 @@ fn duplicate(b: &mut Builder, i: &Instruction, part: Part, lane: Lane) {
 
 fn shuffle_singles(b: &mut Builder, i: &Instruction) {
     let indices = constant(b, V128::from_fn(W, |n| (n / 2 * 4 + selector(i, n)) as u64));
-    by_halves(b, i, |b, [x, y], _| b.lanes(LaneOp::Lookup2(Bound::Modulo), W, &[x, y, indices]));
+    by_halves(b, i, |b, [x, y], _| b.lanes(LaneOp::Lookup2(Modulo), W, &[x, y, indices]));
 }
 
 /// One quadword of each source, as two bits of the immediate say for this half.
@@ -104,7 +105,7 @@ fn funnel(b: &mut Builder, i: &Instruction, op: LaneOp, high: Vector, low: Vecto
 
 fn permute_all_doublewords(b: &mut Builder, i: &Instruction) {
     let (indices, table) = sources(b, i);
-    write(b, i, |b, index| b.lanes(LaneOp::Lookup2(Bound::Modulo), W, &[table, table.next(), half(indices, index)]));
+    write(b, i, |b, index| b.lanes(LaneOp::Lookup2(Modulo), W, &[table, table.next(), half(indices, index)]));
 }
 
 fn permute_all_quadwords(b: &mut Builder, i: &Instruction) {

@@ -63,7 +63,8 @@ fn compare(x: V128, y: V128, V128([control, lengths]): V128) -> V128 {
     let open = |vector: V128, length: u8| {
         let get = |n| if control & SIGNED != 0 { vector.signed_lane(lane, n) } else { vector.lane(lane, n) as i64 };
         let elements: [i64; 16] = std::array::from_fn(get);
-        let length = if lengths == IMPLICIT { elements.iter().position(|&e| e == 0).unwrap_or(count) } else { length.into() };
+        let length =
+            if lengths == IMPLICIT { elements.iter().position(|&e| e == 0).unwrap_or(count) } else { length.into() };
         (elements, length.min(count))
     };
     let ((x, x_len), (y, y_len)) = (open(x, lengths as u8), open(y, (lengths >> 8) as u8));
@@ -96,7 +97,11 @@ fn to_index(b: &mut Builder, i: &Instruction, found: Val) {
 
 fn to_mask(b: &mut Builder, i: &Instruction, found: Val) {
     fn mask(V128([found, control]): V128, _: V128, _: V128) -> V128 {
-        if control & OTHER_OUTPUT == 0 { V128([found, 0]) } else { V128::from_fn(lane(control), |n| (found >> n & 1).wrapping_neg()) }
+        if control & OTHER_OUTPUT == 0 {
+            V128([found, 0])
+        } else {
+            V128::from_fn(lane(control), |n| (found >> n & 1).wrapping_neg())
+        }
     }
     let both = b.vector(found, i.immediate8());
     let mask = b.kernel(mask, &[both]);

@@ -24,7 +24,9 @@ pub fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
         Movsd | Vmovsd => |b, i| copy_scalar(b, i, D),
         Movlps | Vmovlps | Movlpd | Vmovlpd => |b, i| copy_quadword(b, i, 0),
         Movhps | Vmovhps | Movhpd | Vmovhpd | Movlhps | Vmovlhps => |b, i| copy_quadword(b, i, 1),
-        Movhlps | Vmovhlps => |b, i| write_element(b, i, register(i, last(i) - 1), D, 0, register(i, last(i)).high().into()),
+        Movhlps | Vmovhlps => {
+            |b, i| write_element(b, i, register(i, last(i) - 1), D, 0, register(i, last(i)).high().into())
+        }
 
         Pextrb | Vpextrb => |b, i| extract(b, i, B, i.immediate8()),
         Pextrw | Vpextrw => |b, i| extract(b, i, H, i.immediate8()),

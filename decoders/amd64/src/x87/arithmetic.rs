@@ -47,7 +47,10 @@ impl Unit<'_, '_> {
 
     /// Raises the exception of a denormal from memory, unless one that outranks it or a NaN came first.
     fn note_denormal(&mut self, source: &Operand, other: u128) {
-        if source.was_denormal && !F80.is_nan(other) && !self.env.flags.intersects(Flags::INVALID | Flags::DIVIDE_BY_ZERO) {
+        if source.was_denormal
+            && !F80.is_nan(other)
+            && !self.env.flags.intersects(Flags::INVALID | Flags::DIVIDE_BY_ZERO)
+        {
             self.env.flags |= Flags::DENORMAL_INPUT;
         }
     }
@@ -75,16 +78,32 @@ impl Unit<'_, '_> {
     }
 
     pub fn scale(&mut self) -> Done {
+        const TRAP_BIAS: i32 = 24_576;
         let (x, by, env) = (self.get(0), self.get(1), &mut self.env);
         let result = screen(env, &[x, by]).unwrap_or_else(|| {
             let (negative, down) = (F80.is_negative(x), F80.is_negative(by));
             if F80.is_infinite(by) {
                 let undefined = if down { F80.is_infinite(x) } else { F80.is_zero(x) };
-                return if undefined { invalid(env) } else { F80.zero(negative) | if down { 0 } else { F80.infinity() } };
+                return if undefined {
+                    invalid(env)
+                } else {
+                    F80.zero(negative) | if down { 0 } else { F80.infinity() }
+                };
             }
             let mut truncating = Env { rounding: Rounding::TowardZero, ..Env::new(env.policy) };
             let size = (truncating.to_int(F80, F80.abs(by), Int::I32) as u32).min(1 << 20) as i32;
-            env.scale(F80, x, if down { -size } else { size })
+            let by = if down { -size } else { size };
+            // What is out of range even with the bias of an unmasked exception is zero or infinite in any mode.
+            let exponent = F80.unpack(x).map_or(0, |parts| parts.exponent + by);
+            if env.scaled.contains(Flags::UNDERFLOW) && exponent + TRAP_BIAS < F80.min_exponent() {
+                env.flags |= Flags::UNDERFLOW | Flags::INEXACT;
+                return F80.zero(negative);
+            }
+            if env.scaled.contains(Flags::OVERFLOW) && exponent - TRAP_BIAS > F80.bias() {
+                env.flags |= Flags::OVERFLOW | Flags::INEXACT | Flags::ROUNDED_UP;
+                return F80.signed_infinity(negative);
+            }
+            env.scale(F80, x, by)
         });
         self.deliver(0, result)
     }
@@ -131,7 +150,10 @@ impl Unit<'_, '_> {
     /// Compares ST(0) with the source, and pops unless an exception stops the instruction.
     fn relation(&mut self, nans: Nans) -> Result<Relation, Trap> {
         let source = match self.i.op_count() {
-            0 => Operand { value: if self.i.mnemonic() == Mnemonic::Ftst { 0 } else { self.get(1) }, was_denormal: false },
+            0 => Operand {
+                value: if self.i.mnemonic() == Mnemonic::Ftst { 0 } else { self.get(1) },
+                was_denormal: false,
+            },
             _ => self.source()?,
         };
         let x = self.get(0);
@@ -150,7 +172,11 @@ impl Unit<'_, '_> {
     }
 
     pub fn compare_to_flags(&mut self, nans: Nans) -> Done {
+        let before = self.status;
         let status = [CF, ZF, 0, ZF | PF | CF][self.relation(nans)? as usize];
+        if !self.has_stack_fault() {
+            self.set_codes(C1, before & C1);
+        }
         flags::assign(self.cx, status);
         Ok(())
     }

@@ -62,7 +62,8 @@ impl Unit<'_, '_> {
         const RESERVED: u64 = 0xffff_0000;
         let words = [self.control, status_word(self.status, self.control), self.tag_word()].map(|word| word | RESERVED);
         let fields = words.into_iter().chain([0, 0, 0, RESERVED]);
-        let mut image: Vec<_> = fields.flat_map(|field| field.to_le_bytes().into_iter().take(self.environment_size() / 7)).collect();
+        let mut image: Vec<_> =
+            fields.flat_map(|field| field.to_le_bytes().into_iter().take(self.environment_size() / 7)).collect();
         if self.i.mnemonic() == Mnemonic::Fnsave {
             image.extend(self.stack.iter().flat_map(|x| x.to_le_bytes().into_iter().take(REGISTER_SIZE)));
             self.initialise()?;
@@ -75,7 +76,8 @@ impl Unit<'_, '_> {
         let mut image = vec![0; self.i.memory_size().size()];
         self.cx.bus().read(self.address, &mut image)?;
         let (environment, stack) = image.split_at(self.environment_size());
-        let [control, status, tags] = [0, 1, 2].map(|n| Endian::Little.read(&environment[n * environment.len() / 7..][..2]));
+        let [control, status, tags] =
+            [0, 1, 2].map(|n| Endian::Little.read(&environment[n * environment.len() / 7..][..2]));
         self.set_status(status);
         self.control = control_word(control);
         for (n, bytes) in stack.chunks(REGISTER_SIZE).enumerate() {

@@ -6,6 +6,7 @@ use isasim_core::float::{Env, Flags, Format, Operation, Quotient};
 use super::arithmetic::{invalid, screen};
 use super::quad::{self, LN_2, ONE, PI, Quad, RIGHT_ANGLE};
 use super::unit::{C1, C2, Done, F80, Unit};
+use crate::mxcsr::exception_bits;
 use crate::registers::st;
 
 #[derive(Clone, Copy)]
@@ -97,6 +98,9 @@ impl Unit<'_, '_> {
             // A step across a power of two changes the exponent too.
             let ordinal = u128::from(F80.biased_exponent(x)) << F80.fraction_bits() | F80.fraction(magnitude);
             let spread = u128::MAX >> (ordinal.saturating_sub(1) ^ (ordinal + 1) | 1).leading_zeros();
+            if ordinal.abs_diff(1 << F80.fraction_bits()) <= 1 {
+                self.cx.undefined_bits("fstat", exception_bits(Flags::UNDERFLOW));
+            }
             self.cx.undefined(st(n).low(), spread as u64);
             self.cx.undefined(st(n).high(), (spread >> F80.fraction_bits()) as u64);
         }

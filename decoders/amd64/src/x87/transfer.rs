@@ -1,8 +1,8 @@
 //! Loads, stores and moves of the x87's registers.
 
 use iced_x86::{MemorySize, Mnemonic};
-use isasim_core::Trap;
 use isasim_core::float::{Env, Flags, Format, Int, Rounding};
+use isasim_core::{Access, Trap};
 
 use super::quad::Quad;
 use super::unit::{C1, Done, F80, Unit};
@@ -84,10 +84,17 @@ impl Unit<'_, '_> {
     }
 
     pub fn store(&mut self) -> Done {
+        // This alias of FSTP does not mind an empty stack.
+        if self.i.mnemonic() == Mnemonic::Fstpnce && self.is_empty(0) {
+            self.set_codes(C1, 0);
+            self.pop();
+            return Ok(());
+        }
         let x = self.get(0);
         if !is_memory(&self.i, 0) {
             return self.deliver(self.number(0), x);
         }
+        self.cx.bus().probe(self.address, self.i.memory_size().size() as u64, Access::Write)?;
         if self.i.mnemonic() == Mnemonic::Fisttp {
             self.env.rounding = Rounding::TowardZero;
         }

@@ -24,7 +24,8 @@ pub const C2: u64 = 1 << 10;
 pub const C3: u64 = 1 << 14;
 const TOP_SHIFT: u32 = 11;
 
-pub const CONTROL_FIELDS: &[(&str, u8, u8)] = &[("RC", 10, 2), ("PC", 8, 2), ("PM", 5, 1), ("UM", 4, 1), ("OM", 3, 1), ("ZM", 2, 1), ("DM", 1, 1), ("IM", 0, 1)];
+pub const CONTROL_FIELDS: &[(&str, u8, u8)] =
+    &[("RC", 10, 2), ("PC", 8, 2), ("PM", 5, 1), ("UM", 4, 1), ("OM", 3, 1), ("ZM", 2, 1), ("DM", 1, 1), ("IM", 0, 1)];
 #[rustfmt::skip]
 pub const STATUS_FIELDS: &[(&str, u8, u8)] = &[
     ("C3", 14, 1), ("TOP", 11, 3), ("C2", 10, 1), ("C1", 9, 1), ("C0", 8, 1), ("ES", 7, 1), ("SF", 6, 1),
@@ -192,7 +193,8 @@ impl<'a, 'b> Unit<'a, 'b> {
 
     /// Pops as many registers as the mnemonic says.
     pub fn pop(&mut self) {
-        let count = if self.i.mnemonic() == Mnemonic::Ffreep { 1 } else { self.i.fpu_stack_increment_info().increment() };
+        let count =
+            if self.i.mnemonic() == Mnemonic::Ffreep { 1 } else { self.i.fpu_stack_increment_info().increment() };
         for _ in 0..count {
             self.tags &= !self.tag(0);
             self.set_top(self.top() + 1);
@@ -215,7 +217,8 @@ impl<'a, 'b> Unit<'a, 'b> {
     /// Records what the operation raised, and says whether it goes on to deliver a result.
     pub fn settle(&mut self) -> bool {
         let mut flags = if self.has_stack_fault() { Flags::INVALID } else { self.env.flags };
-        let stops = flags & exceptions(!self.control) & (Flags::INVALID | Flags::DENORMAL_INPUT | Flags::DIVIDE_BY_ZERO);
+        let stops =
+            flags & exceptions(!self.control) & (Flags::INVALID | Flags::DENORMAL_INPUT | Flags::DIVIDE_BY_ZERO);
         if !stops.is_empty() {
             flags = stops;
         }
