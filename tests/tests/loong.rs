@@ -1,4 +1,4 @@
-//! What qemu cannot judge on loong64. The expected values are worked out from the manual.
+//! What the fuzzer cannot judge on loong64. Expected values are worked out from the manual, or come from the host.
 
 use std::process::Command;
 
@@ -97,6 +97,10 @@ fn a_store_conditional_needs_its_load_linked() {
     check_atomic("screl.d $a1, $a0", [3, 7, 0], [3, 0]);
     let (pair, given) = ("sc.q $a1, $a2, $a0; ld.d $t0, $a0, 0; ld.d $t1, $a0, 8", [("a1", 11), ("a2", 22)]);
     check(&format!("ll.d $t0, $a0, 0; {pair}"), &given, END, &[("a1", 1), ("t0", 11), ("t1", 22)]);
+    // The store stands for another thread's.
+    check(&format!("ll.d $t0, $a0, 0; st.d $a1, $a0, 8; {pair}"), &given, END, &[("a1", 0), ("t0", 0), ("t1", 11)]);
+    let filled = format!("st.d $a1, $a0, 8; ll.d $t0, $a0, 0; {pair}");
+    check(&filled, &given, END, &[("a1", 1), ("t0", 11), ("t1", 22)]);
     check(pair, &given, END, &[("a1", 0), ("t0", 0), ("t1", 0)]);
     check(pair, &[("a0", DATA + 8)], misaligned(8, Access::Write), &[]);
 }
@@ -213,4 +217,17 @@ fn a_signal_frame_holds_the_widest_registers() {
     let guest = build("signal-frame-loong64", clang(Port::Loong64).args(["-nostdlib", "-static"]).arg(source));
     succeed(qemu(Port::Loong64).arg(&guest));
     succeed(isasim().arg("run").arg(&guest));
+}
+
+#[test]
+fn vectorised_c_gives_the_hosts_results() {
+    let (source, flags) = (root().join("tests/guests/loong/loops.c"), ["-O3", "-ffp-contract=off", "-fwrapv"]);
+    let expected = succeed(&mut Command::new(build("loops-host", Command::new("clang").args(flags).arg(&source))));
+    for (cpu, register) in [("la64v1.0", "$vr"), ("la664", "$xr")] {
+        let mut compiler = clang(Port::Loong64);
+        compiler.args(flags).args(["-ffreestanding", "-nostdlib", "-static", &format!("-march={cpu}")]).arg(&source);
+        let guest = build(&format!("loops-{cpu}"), &mut compiler);
+        assert!(succeed(Command::new("llvm-objdump").arg("-d").arg(&guest)).contains(register));
+        assert_eq!(succeed(isasim().args(["run", "--cpu", cpu]).arg(&guest)), expected, "{cpu}");
+    }
 }

@@ -1,9 +1,10 @@
 //! Atomic accesses and barriers. Accesses happen in program order, so the `_db` forms mean the same as the others.
 
 use isasim_core::BinOp::{self, Add, And, MaxS, MaxU, MinS, MinU, Or, Xor};
-use isasim_core::{Access, Builder, Cond, Extension, Features, Fields, Illegal, Mem, Reg, Val, Width, row};
+use isasim_core::{Access, Builder, Cond, Context, Extension, Features, Fields, Illegal, Mem, Reg, Val, Width, row};
 
 use crate::features;
+use crate::registers::RESERVED_HIGH;
 use crate::shapes::*;
 
 const RD_RK_RJ: &str = "{r rd}, {r rk}, {r rj}";
@@ -77,9 +78,24 @@ fn linked_address(b: &mut Builder, i: Fields) -> Val {
     b.add(base, offset)
 }
 
+/// The upper half of the aligned 16 bytes around `address`. If it cannot be read, neither can the lower half, and the
+/// instruction's own access faults.
+fn peek_high(cx: &mut Context<'_>, address: Val) -> u64 {
+    let (address, mut bytes) = (cx.get(address) | 8, [0; 8]);
+    cx.bus().peek(address, &mut bytes).map_or(0, |()| u64::from_le_bytes(bytes))
+}
+
+/// A reservation holds while the value does, so `sc.q` needs to know the half that `ll.d` does not load.
 fn load_linked(b: &mut Builder, i: Fields, mem: Mem) {
     let address = linked_address(b, i);
     let value = b.load_linked(mem, address);
+    if mem.size == 8 && b.cpu().supports(features::SCQ) {
+        b.helper(move |cx| {
+            let high = peek_high(cx, address);
+            cx.set(RESERVED_HIGH, high);
+            Ok(())
+        });
+    }
     b.set(rd(i), value);
 }
 
@@ -92,6 +108,13 @@ fn store_conditional(b: &mut Builder, i: Fields, mem: Mem) {
 /// Stores `rk:rd`. Both halves lie in one page, so the second cannot fault once the first is stored.
 fn store_conditional_pair(b: &mut Builder, i: Fields) {
     b.check_alignment(Access::Write, rj(i), 0, 16);
+    let (address, high) = (rj(i).into(), b.temporary());
+    b.helper(move |cx| {
+        let now = peek_high(cx, address);
+        cx.set(high, now);
+        Ok(())
+    });
+    b.when(Cond::Ne.of(high, RESERVED_HIGH), Builder::clear_reservation);
     let stored = b.store_conditional(Mem::U64, rj(i), rd(i));
     b.when(Cond::Ne.of(stored, 0), |b| b.store(Mem::U64, rj(i), 8, rk(i)));
     b.set(rd(i), stored);

@@ -31,6 +31,8 @@ pub const fn f(number: usize) -> Reg {
 }
 
 pub const RA: Reg = r(1);
+/// The upper half of the 16 bytes around the last `ll.d`, as it was then. A program cannot see it.
+pub const RESERVED_HIGH: Reg = Reg::new(40);
 
 pub fn describe(cpu: Cpu) -> Vec<Register> {
     let (lsx, lasx) = (cpu.supports(features::LSX), cpu.supports(features::LASX));
