@@ -1,7 +1,8 @@
 //! The profile of MIPS.
 
 use isasim_core::float::{Flags, Format, Policy};
-use isasim_core::{Cause, Cpu, Endian, Insn, Port, Regs, Trap, Width};
+use isasim_core::op::Flow;
+use isasim_core::{Builder, Cause, Cpu, Endian, Insn, Port, Regs, Trap, Width};
 
 use crate::OracleKind::{self, Engines, Qemu, Unicorn};
 use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Mismatch, Profile};
@@ -77,11 +78,14 @@ fn word(cpu: Cpu, bytes: &[u8]) -> u32 {
     cpu.port().endian().read(bytes) as u32
 }
 
+/// Most CPUs with MSA have the 2008 NaNs, and unicorn's 64-bit one is of release 6, with no condition codes.
+fn runs_only_msa(draw: &Draw<'_>) -> bool {
+    has_vectors(draw.cpu) && (draw.oracle == Unicorn || draw.oracle != Engines && !is_wide(draw.cpu.port()))
+}
+
 fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
     let (cpu, word) = (draw.cpu, word(draw.cpu, insn.bytes()));
-    // Most CPUs with MSA have the 2008 NaNs, and unicorn's 64-bit one is of release 6.
-    let only_msa = has_vectors(cpu) && (draw.oracle == Unicorn || draw.oracle != Engines && !is_wide(cpu.port()));
-    if only_msa && cpu.isa().decoder.form(insn.form).extension != "MSA" {
+    if runs_only_msa(draw) && cpu.isa().decoder.form(insn.form).extension != "MSA" {
         return None;
     }
     let with_field = |lsb: u32, value: u32| word & !(31 << lsb) | value << lsb;
@@ -118,6 +122,9 @@ fn adjust(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
         let enabled = draw.register(name).get(regs) & ENABLES | 1 << 12;
         draw.keep(regs, name, !(enabled << 5));
     }
+    if runs_only_msa(draw) {
+        draw.keep(regs, "fcsr", 0);
+    }
     // qemu-user aborts on an MSA floating-point exception.
     if has_vectors(draw.cpu) && draw.oracle == Qemu {
         let msacsr = draw.register("msacsr");
@@ -142,6 +149,7 @@ const fn status(exceptions: u64) -> u64 {
 const INEXACT: u64 = 1;
 const UNDERFLOW: u64 = 2;
 const OVERFLOW: u64 = 4;
+const DIVIDE_BY_ZERO: u64 = 8;
 const INVALID: u64 = 16;
 
 /// The name under which the state has the register in an instruction's `fd` or `wd` field.
@@ -185,7 +193,26 @@ fn traps_after_a_branch_never_taken(d: &Disagreement<'_>) -> bool {
     let same = |insn: &Insn| field(d.cpu(), insn.bytes(), 21) == field(d.cpu(), insn.bytes(), 16);
     let of_zero = |insn: &Insn| field(d.cpu(), insn.bytes(), 21) == 0;
     let never = d.find("bne").is_some_and(same) || d.find("bgtz bltz").is_some_and(of_zero);
-    never && d.our_trap().is_some() && d.their_signal().is_some() && d.same_memory() && d.registers().next().is_none()
+    never && traps_elsewhere(d)
+}
+
+/// Both sides trap, and differ only in the address that they report.
+fn traps_elsewhere(d: &Disagreement<'_>) -> bool {
+    d.our_trap().is_some() && d.their_signal().is_some() && d.same_memory() && d.registers().next().is_none()
+}
+
+fn is_branch(cpu: Cpu, insn: &Insn) -> bool {
+    matches!(Builder::new(cpu).lower(insn).flow, Flow::Jump { .. })
+}
+
+fn has_access_in_delay_slot(d: &Disagreement<'_>) -> bool {
+    d.insns().windows(2).any(|pair| is_branch(d.cpu(), &pair[0]) && d.cpu().text(&pair[1]).ends_with(')'))
+}
+
+/// The trap may be one in a delay slot.
+fn traps_beside_a_branch(d: &Disagreement<'_>) -> bool {
+    let branches = |insn: &Insn| is_branch(d.cpu(), insn);
+    d.our_trap().is_some() && d.their_signal().is_some() && d.insns().iter().any(branches)
 }
 
 fn loses_quiet_nan(d: &Disagreement<'_>) -> bool {
@@ -220,6 +247,44 @@ fn msacsr_has(d: &Disagreement<'_>, bits: u64) -> bool {
 }
 
 const KNOWN: &[KnownFault] = &[
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "after an access or trap in a delay slot unicorn keeps the branch pending; in the manual the slot ends it",
+        applies: |d| has_access_in_delay_slot(d) || traps_beside_a_branch(d),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn goes on with an access made of several after one faults; the manual's exceptions are precise",
+        applies: |d| {
+            let stores = d.is("swl swr sdl sdr st.*") && d.their_signal().is_some();
+            memory_fault(d).is_some() && (stores || result_differs(d, "ld.*", ("pc", 0), |_| true))
+        },
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn narrows a quiet NaN with a short payload to infinity; in the manual the result is a NaN",
+        applies: |d| {
+            result_differs(d, "cvt.s.d", ("fcsr", 0), |insn| {
+                let name = format!("f{}", field(d.cpu(), insn.bytes(), 6));
+                Format::Single.is_nan(d.ours(&name) & 0xffff_ffff)
+                    && Format::Single.is_infinite(d.theirs(&name) & 0xffff_ffff)
+            })
+        },
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn's SAT_S.D to 64 bits gives the largest number; in the manual every value fits, and is kept",
+        applies: |d| result_differs(d, "sat_s.d", ("msacsr", 0), |insn| d.cpu().text(insn).ends_with(", 63")),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn's FLOG2 of zero is no division by zero; IEEE 754's logB, which the manual names, signals one",
+        applies: |d| {
+            let csr = ("msacsr", status(DIVIDE_BY_ZERO | INVALID));
+            let flagged = d.is("flog2.*") && d.ours("msacsr") as u64 & status(DIVIDE_BY_ZERO) != 0 && d.only_in(&[csr]);
+            flagged || d.is("flog2.*") && msacsr_has(d, DIVIDE_BY_ZERO << 7)
+        },
+    },
     KnownFault {
         oracles: &[Qemu, Unicorn],
         rule: "the oracle does not check the alignment of linked, conditional and indexed accesses; the manual does",
@@ -265,8 +330,8 @@ const KNOWN: &[KnownFault] = &[
         applies: |d| d.is("synci") && memory_fault(d).is_some(),
     },
     KnownFault {
-        oracles: &[Qemu, Unicorn],
-        rule: "the oracle gives the default NaN for a quiet NaN operand; the manual passes the operand on when it can",
+        oracles: &[Qemu],
+        rule: "qemu gives the default NaN for a quiet NaN operand; the manual passes the operand on when it can",
         applies: loses_quiet_nan,
     },
     KnownFault {
@@ -285,14 +350,14 @@ const KNOWN: &[KnownFault] = &[
         applies: |d| {
             let (names, rounding) = ("frcp.* frsqrt.*", INEXACT | UNDERFLOW | OVERFLOW);
             let csr = ("msacsr", status(rounding));
-            d.is(names) && d.only_in(&[csr]) || result_differs(d, names, csr, |_| msacsr_has(d, rounding << 7))
+            d.is(names) && (d.only_in(&[csr]) || msacsr_has(d, rounding << 7))
         },
     },
     KnownFault {
         oracles: &[Qemu, Unicorn],
         rule: "the oracle's FLOG2 refuses negative numbers; the manual's is IEEE 754's logB, which ignores the sign",
         applies: |d| {
-            result_differs(d, "flog2.*", ("msacsr", status(INVALID)), |insn| {
+            result_differs(d, "flog2.*", ("msacsr", status(INVALID | DIVIDE_BY_ZERO)), |insn| {
                 let source = d.before(&format!("w{}", field(d.cpu(), insn.bytes(), 11)));
                 let doubles = field(d.cpu(), insn.bytes(), 16) & 1 != 0;
                 (1..=4).any(|n| (n % 2 == 0 || !doubles) && source >> (32 * n - 1) & 1 != 0)
@@ -303,8 +368,9 @@ const KNOWN: &[KnownFault] = &[
         oracles: &[Qemu, Unicorn],
         rule: "the oracle flushes 16-bit numbers; the manual says that MSACSR.FS does not affect them",
         applies: |d| {
-            let csr = ("msacsr", status(INEXACT | UNDERFLOW));
-            result_differs(d, "fexdo.h fexupl.w fexupr.w", csr, |_| msacsr_has(d, FLUSH))
+            let (names, raised) = ("fexdo.h fexupl.w fexupr.w", INEXACT | UNDERFLOW);
+            let trapped = d.is(names) && msacsr_has(d, raised << 7) && d.their_signal().is_some();
+            (trapped || result_differs(d, names, ("msacsr", status(raised)), |_| true)) && msacsr_has(d, FLUSH)
         },
     },
 ];
