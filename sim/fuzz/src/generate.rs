@@ -33,7 +33,7 @@ impl Generator<'_> {
         for slot in 0..SLOTS {
             let turn = (number.wrapping_mul(SLOTS).wrapping_add(slot) % self.forms.len() as u64) as usize;
             let (before, in_sequence) = (cases.len(), self.rng.u32(..4) == 0);
-            for attempt in 0..8 {
+            for attempt in 0..16 {
                 if let Some(code) = self.code(CODE + slot * SLOT_SIZE, turn, in_sequence && attempt < 2) {
                     self.add_cases(code, &mut cases);
                 }

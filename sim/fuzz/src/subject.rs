@@ -1,9 +1,12 @@
 //! Runs cases in isasim, and decides which of them an oracle may be given.
 
+use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 
 use isasim_core::op::{Flow, Op};
-use isasim_core::{Access, Builder, Cause, Cpu, Delay, Illegal, Insn, Regs, Remark, SlotSet, Trap};
+use isasim_core::{
+    Access, Builder, Cause, Cpu, Delay, Illegal, Insn, Lowered, Reg, Regs, Remark, SlotSet, Support, Trap, Val,
+};
 use isasim_engine::{Engine, Machine, Observer, Permissions, Step, Stop};
 
 use crate::case::{Case, Code, Data, Ending, Outcome, is_landing, is_unmapped};
@@ -71,7 +74,7 @@ impl Trace {
 struct Tracer<'a> {
     code: &'a Code,
     trace: Trace,
-    pause_at_remarks: bool,
+    pause_after: Option<u64>,
 }
 
 impl Observer for Tracer<'_> {
@@ -91,7 +94,7 @@ impl Observer for Tracer<'_> {
             op.reads(|span| trace.operands.insert(span.first));
             trace.used_helper |= matches!(op, Op::Helper(_));
         }
-        if let Flow::Jump { target: isasim_core::Val::Reg(slot), .. } = step.lowered.flow {
+        if let Flow::Jump { target: Val::Reg(slot), .. } = step.lowered.flow {
             trace.operands.insert(slot);
         }
         for access in step.accesses() {
@@ -104,12 +107,15 @@ impl Observer for Tracer<'_> {
             }
         }
         trace.remarks.extend(step.remarks.iter().map(|remark| (trace.steps, *remark)));
-        if self.pause_at_remarks && !step.remarks.is_empty() {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
+        if self.pause_after == Some(trace.steps) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
+}
+
+/// Flags that one step leaves undefined, and that are to take their other value right after it.
+#[derive(Clone, Copy)]
+struct Flip {
+    step: u64,
+    bits: u64,
 }
 
 /// What isasim says that a case does.
@@ -143,7 +149,7 @@ impl Subject {
         Ok(Self { cpu, layout, machine, builder: Builder::observed(cpu), filler: profile.filler, placed: None })
     }
 
-    pub fn lower(&mut self, insn: &Insn) -> &isasim_core::Lowered {
+    pub fn lower(&mut self, insn: &Insn) -> &Lowered {
         self.builder.lower(insn)
     }
 
@@ -152,17 +158,19 @@ impl Subject {
     }
 
     /// Whether code is safe to run whichever way its branches go: it has no system call, no instruction that isasim
-    /// cannot judge, and no delay slot that is missing or holds a branch.
+    /// cannot judge, no branch that loops or strays, and no delay slot that is missing or holds a branch.
     pub fn is_safe(&mut self, code: &Code) -> bool {
         let mut in_slot = false;
+        let is_ahead = |insn: &Insn, to: u64| to > insn.pc && (to == code.end() || code.index_of(to).is_some());
         for insn in code.insns() {
             let form = self.cpu.isa().decoder.form(insn.form);
-            if form.support != isasim_core::Support::Implemented || !self.cpu.supports(form.needs) {
+            if form.support != Support::Implemented || !self.cpu.supports(form.needs) {
                 return false;
             }
             in_slot = match self.lower(insn).flow {
                 Flow::Trap(Trap::Syscall) => return false,
                 Flow::Jump { .. } if in_slot => return false,
+                Flow::Jump { target: Val::Imm(to), .. } if !is_ahead(insn, to) && !is_landing(to) => return false,
                 Flow::Jump { delay, .. } => delay != Delay::None,
                 _ => false,
             };
@@ -205,11 +213,10 @@ impl Subject {
 
     /// Runs the reference engine.
     pub fn trace(&mut self, code: &Code, regs: &Regs, data: &Data) -> Trace {
-        self.trace_flipping(code, regs, data, 0)
+        self.trace_flipping(code, regs, data, None)
     }
 
-    /// The same, but those undefined flags that are in `flip` take their other value as soon as they arise.
-    fn trace_flipping(&mut self, code: &Code, regs: &Regs, data: &Data, flip: u64) -> Trace {
+    fn trace_flipping(&mut self, code: &Code, regs: &Regs, data: &Data, flip: Option<Flip>) -> Trace {
         self.load(code, regs, data);
         let trace = Trace {
             ending: None,
@@ -222,16 +229,15 @@ impl Subject {
             used_helper: false,
             remarks: Vec::new(),
         };
-        let mut tracer = Tracer { code, trace, pause_at_remarks: flip != 0 };
-        loop {
-            let seen = tracer.trace.remarks.len();
-            let stop = self.machine.run_observed(MAX_STEPS.saturating_sub(tracer.trace.steps), &mut tracer);
-            let fresh = &tracer.trace.remarks[seen..];
-            if flip == 0 || fresh.is_empty() || stop != Stop::Paused {
-                return Trace { ending: self.ending(code, stop), ..tracer.trace };
+        let mut tracer = Tracer { code, trace, pause_after: flip.map(|flip| flip.step) };
+        let mut stop = self.machine.run_observed(MAX_STEPS, &mut tracer);
+        if let Some(Flip { step, bits }) = flip {
+            for (_, remark) in tracer.trace.remarks.iter().filter(|(at, _)| *at == step) {
+                flip_undefined(self.cpu, &mut self.machine.regs, *remark, bits);
             }
-            fresh.iter().for_each(|(_, remark)| flip_undefined(self.cpu, &mut self.machine.regs, *remark, flip));
+            stop = self.machine.run_observed(MAX_STEPS, &mut tracer);
         }
+        Trace { ending: self.ending(code, stop), ..tracer.trace }
     }
 
     /// Sums up the run that made `trace`, which was the last one. `None` if it is unfit for an oracle, or if an
@@ -262,23 +268,26 @@ impl Subject {
     /// an earlier one said were and nothing has written since.
     fn undefined(&mut self, code: &Code, regs: &Regs, data: &Data, trace: &Trace, end: &Outcome) -> Option<Vec<u8>> {
         let (mut undefined, mut ever) = (vec![0; self.layout.size], vec![0; self.layout.size]);
-        let mut followed = 0;
+        let mut followed = BTreeMap::<u64, u64>::new();
         for &(step, remark) in &trace.remarks {
             let bits = self.bits_of(remark, &end.state);
             merge(&mut ever, &bits);
             match remark {
                 _ if step == trace.steps => merge(&mut undefined, &bits),
-                Remark::UndefinedBits { mask, .. } => followed |= mask,
+                Remark::UndefinedBits { mask, .. } => *followed.entry(step).or_default() |= mask,
                 _ if bits.iter().all(|byte| *byte == 0) => {}
                 _ => return None,
             }
         }
-        if followed.count_ones() > MAX_FOLLOWED_BITS {
+        if followed.values().any(|bits| bits.count_ones() > MAX_FOLLOWED_BITS) {
             return None;
         }
-        let singly = (0..64).map(|bit| followed & 1 << bit).filter(|flip| *flip != followed);
-        for flip in singly.chain([followed]).filter(|flip| *flip != 0) {
-            let ending = self.trace_flipping(code, regs, data, flip).ending?;
+        let flips = followed.into_iter().flat_map(|(step, all)| {
+            let singly = (0..64).map(move |bit| all & 1 << bit).filter(move |bits| *bits != all);
+            singly.chain([all]).filter(|bits| *bits != 0).map(move |bits| Flip { step, bits })
+        });
+        for flip in flips {
+            let ending = self.trace_flipping(code, regs, data, Some(flip)).ending?;
             let other = self.outcome(ending);
             let changed = difference(&end.state, &other.state);
             let spread = changed.iter().zip(&ever).any(|(changed, ever)| changed & !ever != 0);
@@ -327,7 +336,7 @@ impl Drop for Subject {
 
 fn flip_undefined(cpu: Cpu, regs: &mut Regs, remark: Remark, flip: u64) {
     match remark {
-        Remark::UndefinedSlot { slot, mask } if slot != isasim_core::Reg::ZERO => regs[slot] ^= mask & flip,
+        Remark::UndefinedSlot { slot, mask } if slot != Reg::ZERO => regs[slot] ^= mask & flip,
         Remark::UndefinedBits { register: name, mask } => {
             let register = register(cpu, name);
             register.set(regs, register.get(regs) ^ mask & flip);
