@@ -14,7 +14,7 @@ use crate::setup::{Engine, Machine};
 const STATE: u64 = 0x3000_0000;
 const STATE_SIZE: u64 = 0x1_0000;
 const HARNESS: u64 = 0x4000_0000;
-const HARNESS_SIZE: u64 = 0x20_0000;
+const HARNESS_SIZE: u64 = 0x200_0000;
 
 /// What the hooks saw during one `emu_start`.
 #[derive(Default)]
@@ -101,6 +101,9 @@ impl Guest {
         add_hooks(engine, symbol("resume")?)?;
         // With no exit address, unicorn keeps all of its translations between runs.
         engine.ctl_exits_enable()?;
+        // This gives `enter` the stack that it has under a kernel.
+        engine.emu_start(symbol("leave")?, 0, 0, 0)?;
+        *engine.get_data_mut() = Events::default();
         let stub = |name: &str| -> Result<_> {
             let (start, end) = (symbol(name)?, symbol(&format!("{name}_end"))?);
             Ok(engine.mem_read_as_vec(start, (end - start) as usize)?)

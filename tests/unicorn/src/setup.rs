@@ -2,7 +2,7 @@
 
 use unicorn_engine::{
     Arch, Arm64CpuModel, Mips32CpuModel, Mips64CpuModel, Mode, Prot, RegisterMIPS, RegisterPPC, RegisterRISCV,
-    RegisterS390X, TlbType, Unicorn, X86CpuModel,
+    RegisterS390X, RegisterX86, TlbType, Unicorn, X86CpuModel,
 };
 
 use crate::Result;
@@ -33,7 +33,7 @@ pub fn machine(port: &str, features: &[&str]) -> Result<Machine> {
         "ppc64" | "ppc64le" => (ppc(port == "ppc64le")?, &[96]),
         "s390x" => (s390x()?, &[]),
         "arm64" => (engine(Arch::ARM64, Mode::LITTLE_ENDIAN, Some(Arm64CpuModel::MAX as i32))?, &[1]),
-        "amd64" => (engine(Arch::X86, Mode::MODE_64, Some(X86CpuModel::SKYLAKE_CLIENT as i32))?, &[6]),
+        "amd64" => (amd64()?, &[6]),
         _ => return Err(format!("unicorn does not run {port} code").into()),
     };
     Ok(Machine { engine, illegal })
@@ -88,5 +88,12 @@ fn s390x() -> Result<Engine> {
     let mut engine = engine(Arch::S390X, Mode::BIG_ENDIAN, None)?;
     engine.reg_write(RegisterS390X::CR0, engine.reg_read(RegisterS390X::CR0)? | AFP_AND_VECTOR)?;
     engine.reg_write(RegisterS390X::PSWM, ADDRESSING_64)?;
+    Ok(engine)
+}
+
+fn amd64() -> Result<Engine> {
+    const OSFXSR: u64 = 1 << 9;
+    let mut engine = engine(Arch::X86, Mode::MODE_64, Some(X86CpuModel::SKYLAKE_CLIENT as i32))?;
+    engine.reg_write(RegisterX86::CR4, engine.reg_read(RegisterX86::CR4)? | OSFXSR)?;
     Ok(engine)
 }
