@@ -94,6 +94,11 @@ impl Descriptors {
         self.table.iter().enumerate().filter_map(|(fd, entry)| Some((fd as u64, entry.as_ref()?)))
     }
 
+    /// No descriptor is this high.
+    pub fn bound(&self) -> usize {
+        self.table.len()
+    }
+
     /// After a fork, another process holds every descriptor too.
     pub fn share_all(&mut self) {
         self.table.iter_mut().flatten().for_each(|entry| entry.reach = Reach::Outside);
@@ -135,12 +140,29 @@ impl Process {
     pub(crate) fn install_at(&mut self, fd: u64, descriptor: Descriptor) {
         let _ = self.close(fd);
         self.files.place(fd as usize, descriptor);
+        self.follow_standard_error(fd as usize);
+    }
+
+    /// In a child, isasim's own standard error goes wherever the guest's does, so that it holds no pipe open behind
+    /// the guest's back. A trace stays in one place.
+    fn follow_standard_error(&self, changed: usize) {
+        if changed == 2 && self.family.is_unattended() && !self.options.strace {
+            let _ = match self.files.host(2) {
+                Ok(file) => host!(self, dup3, file, 2, 0),
+                Err(_) => self.open_null(libc::O_WRONLY).and_then(|null| host!(self, dup3, &null, 2, 0)),
+            };
+        }
+    }
+
+    fn open_null(&self, mode: i32) -> Result<HostFd, Errno> {
+        host!(self, openat, libc::AT_FDCWD, c"/dev/null", mode | libc::O_CLOEXEC).map(HostFd::adopt)
     }
 
     pub(crate) fn close(&mut self, fd: u64) -> Result<(), Errno> {
         let fd = fd as u32 as usize;
         let closed = self.files.table.get_mut(fd).and_then(Option::take).ok_or(Errno::EBADF)?;
         self.files.first_free = self.files.first_free.min(fd);
+        self.follow_standard_error(fd);
         if let Kind::Timer(id) = closed.kind
             && self.files.iter().all(|(_, entry)| entry.kind != closed.kind)
         {
@@ -172,13 +194,11 @@ impl Process {
 
     /// Fills the table of a new process, as its access to the host allows.
     pub(crate) fn inherit_descriptors(&mut self) -> Result<(), Errno> {
-        let null =
-            |mode: i32| host!(self, openat, libc::AT_FDCWD, c"/dev/null", mode | libc::O_CLOEXEC).map(HostFd::adopt);
         let mut inherited = Vec::new();
         match self.options.host_access {
             HostAccess::Isolated => {
                 for (fd, kind) in [Kind::File, Kind::Captured(0), Kind::Captured(1)].into_iter().enumerate() {
-                    inherited.push((fd, Descriptor::new(null(libc::O_RDONLY)?, kind, Reach::Inside, 0)));
+                    inherited.push((fd, Descriptor::new(self.open_null(libc::O_RDONLY)?, kind, Reach::Inside, 0)));
                 }
             }
             HostAccess::Shared => {
@@ -186,7 +206,7 @@ impl Process {
                     .extend((0..3).filter_map(|fd| Some((fd, self.describe(self.copy_host_fd(fd as i32).ok()?, 0)))));
             }
             HostAccess::Owner => {
-                let null = null(libc::O_RDWR);
+                let null = self.open_null(libc::O_RDWR);
                 for fd in self.host.inherited_descriptors() {
                     inherited.push((fd as usize, self.describe(self.copy_host_fd(fd)?, 0)));
                     // The guest's copy must be the only one, or a peer would never see it closed. Standard error

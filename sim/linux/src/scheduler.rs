@@ -111,7 +111,8 @@ impl Process {
     }
 
     fn next_deadline(&self) -> Option<u64> {
-        self.threads.next_deadline().into_iter().chain(self.next_timer()).min()
+        // As in Linux, a time that takes more than 63 bits never comes.
+        self.threads.next_deadline().into_iter().chain(self.next_timer()).min().filter(|&time| time < i64::MAX as u64)
     }
 
     /// Waits for the next deadline or for the host.

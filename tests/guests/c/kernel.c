@@ -73,6 +73,21 @@ static void blocking(void) {
     CHECK(read(open("fifo", O_RDONLY), text, 1) == 1 && pthread_join(thread, NULL) == 0);
 }
 
+/* Every reader is woken by each byte, and those that lose it must still hear their signals. */
+static void rivals(void) {
+    int ends[2], answers[2], status;
+    pid_t readers[4];
+    CHECK(pipe(ends) == 0 && pipe(answers) == 0);
+    for (int i = 0; i < 4; i++)
+        if ((readers[i] = fork()) == 0)
+            for (;;)
+                CHECK(read(ends[0], text, 1) == 1 && write(answers[1], text, 1) == 1);
+    for (int i = 0; i < 50; i++)
+        CHECK(write(ends[1], "x", 1) == 1 && read(answers[0], text, 1) == 1);
+    for (int i = 0; i < 4; i++)
+        CHECK(kill(readers[i], SIGTERM) == 0 && waitpid(readers[i], &status, 0) > 0 && WTERMSIG(status) == SIGTERM);
+}
+
 static void wild_arguments(void) {
     static const long wild[] = {8, -1, -4096, 1UL << (8 * sizeof(long) - 1)};
     int zero = open("/dev/zero", O_RDWR), pair[2];
@@ -122,6 +137,7 @@ int main(int argc, char **argv) {
         return raise(SIGSTOP), 7;
     children(argv[0]);
     blocking();
+    rivals();
     wild_arguments();
     mappings();
     own_files(argv[0]);

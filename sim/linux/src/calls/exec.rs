@@ -145,13 +145,6 @@ fn exec_guest(p: &mut Process, command: &Command) -> Result<(), Errno> {
         p.close(fd)?;
     }
     p.family.loan = None;
-    // isasim's messages about the new program belong with that program's own. A trace stays in one place.
-    if p.options.host_access == HostAccess::Owner
-        && !p.options.strace
-        && let Ok(stderr) = p.files.host(2)
-    {
-        let _ = host!(p, dup3, stderr, 2, 0);
-    }
     if p.begin_program().is_err() {
         p.end(Exit::Signal(Signal::SEGV));
     }

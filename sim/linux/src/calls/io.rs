@@ -3,7 +3,7 @@
 use super::{Answer, Halt, Syscall, call, socket};
 use crate::Process;
 use crate::access::Buffers;
-use crate::descriptors::{Kind, Open};
+use crate::descriptors::{Kind, Open, Reach};
 use crate::host::host;
 use crate::record::{Record, reorder_all};
 use crate::threads::Wait;
@@ -109,10 +109,12 @@ fn read(p: &mut Process, fd: u64, buffers: &Buffers, position: Option<u64>) -> A
         let result = match position {
             _ if file.kind == Kind::Random => p.fill_random(data).map(|()| data.len() as u64),
             Some(position) => host!(p, pread64, file.host, &mut *data, position.wrapping_add(done as u64)),
+            None if file.reach == Reach::Outside => p.host.briefly(|| host!(p, read, file.host, &mut *data)),
             None => host!(p, read, file.host, &mut *data),
         };
         let count = match result {
             Ok(count) => count as usize,
+            Err(Errno::EINTR) => return p.cut_short(Wait::descriptor(file, POLLIN).into()),
             Err(error) => return p.cut_short(error.into()),
         };
         convert(p, file.kind, &mut data[..count]);
@@ -183,6 +185,9 @@ fn seek(p: &mut Process, fd: u64, offset: u64, whence: u64) -> Result<u64, Errno
         Kind::DescriptorList { next } if whence as i32 == libc::SEEK_SET => *next = offset as u32 as usize,
         Kind::Captured(_) => return Err(Errno::ESPIPE),
         _ => {}
+    }
+    if offset == 0 && whence as i32 == libc::SEEK_SET {
+        entry.directory_offsets.clear();
     }
     let host = entry.host.raw();
     match entry.directory_offsets.get((offset as usize).wrapping_sub(1)).copied() {

@@ -105,7 +105,9 @@ fn select(p: &mut Process, a: [u64; 6], timeout: Timeout) -> Answer {
     // For each of the three sets: what to ask for, and what counts as ready.
     const EVENTS: [(i16, i16); 3] =
         [(POLLIN, POLLIN | POLLHUP | POLLERR), (POLLOUT, POLLOUT | POLLERR), (POLLPRI, POLLPRI)];
-    let count = u64::try_from(a[0] as i32).map_err(|_| Errno::EINVAL)?.min(p.limits.descriptors().max(1024)) as usize;
+    // Linux looks no further than its table goes, so a program may give its limit as the count.
+    let count =
+        usize::try_from(a[0] as i32).map_err(|_| Errno::EINVAL)?.min((p.files.bound() + 1).next_multiple_of(64));
     let (deadline, bits) = (timeout.deadline(p)?, 8 * p.word_size());
     let size = count.div_ceil(bits) * p.word_size();
     let (mut members, mut wanted, mut reach) = (Vec::new(), Vec::new(), Reach::Inside);

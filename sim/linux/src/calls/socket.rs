@@ -138,7 +138,10 @@ fn accept(p: &mut Process, a: [u64; 6]) -> Answer {
     {
         return Err(not_ready(p, listener, POLLIN, 0));
     }
-    let (socket, peer) = with_address(p, Sysno::accept4, listener.host, flags | O_CLOEXEC)?;
+    let (socket, peer) = match p.host.briefly(|| with_address(p, Sysno::accept4, listener.host, flags | O_CLOEXEC)) {
+        Err(Errno::EINTR) => return Err(not_ready(p, listener, POLLIN, 0)),
+        result => result?,
+    };
     let socket = HostFd::adopt(socket);
     if a[1] != 0 {
         store_address(p, peer, a[1], a[2])?;

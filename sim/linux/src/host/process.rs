@@ -99,6 +99,32 @@ impl Host {
         }
     }
 
+    /// Makes a `call` that should not block, since its descriptor has just polled as ready. If another process got
+    /// there first it blocks after all, and a timer soon makes it fail with EINTR.
+    pub fn briefly<T>(&self, call: impl FnOnce() -> Result<T, Errno>) -> Result<T, Errno> {
+        const PATIENCE: u64 = 5_000_000;
+        extern "C" fn interrupt(_: i32) {}
+        let alarm = Signal::LAST_OF_HOST;
+        let (mut event, mut timer) = (Record::host(size_of::<libc::sigevent>()), Record::host(8));
+        event.put(8, 4, alarm.number() as u64);
+        let create = &mut [libc::CLOCK_MONOTONIC.into(), (&event).into(), (&mut timer).into()];
+        if self.signals.is_none() || self.call(Sysno::timer_create, create).is_err() {
+            return call();
+        }
+        // SAFETY: zeros are a valid `sigaction`, and the handler does nothing.
+        unsafe {
+            let action = libc::sigaction { sa_sigaction: interrupt as *const () as usize, ..std::mem::zeroed() };
+            libc::sigaction(alarm.number(), &action, std::ptr::null_mut());
+        }
+        let (timer, times) = (timer.int(0), Record::host_words(&[0, PATIENCE, 0, PATIENCE]));
+        let mask = change_mask(libc::SIG_UNBLOCK, SignalSet::of(alarm));
+        let result =
+            self.call(Sysno::timer_settime, &mut [timer.into(), 0.into(), (&times).into()]).and_then(|_| call());
+        let _ = self.call(Sysno::timer_delete, &mut [timer.into()]);
+        change_mask(libc::SIG_SETMASK, mask);
+        result
+    }
+
     /// The descriptors that this process inherited: those that are open without close-on-exec.
     pub fn inherited_descriptors(&self) -> Vec<i32> {
         let open: Vec<i32> = match std::fs::read_dir("/proc/self/fd") {

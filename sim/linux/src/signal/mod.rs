@@ -35,6 +35,7 @@ impl Signal {
     pub const PROF: Self = Self(27);
     pub const WINCH: Self = Self(28);
     pub const SYS: Self = Self(31);
+    pub(crate) const LAST_OF_HOST: Self = Self(64);
 
     pub fn new(number: i32) -> Option<Self> {
         (1..=128).contains(&number).then_some(Self(number as u8))
