@@ -5,6 +5,7 @@ use crate::host::{HostFd, host};
 use crate::options::HostAccess;
 use crate::record::Record;
 use crate::signal::SignalSet;
+use crate::threads::ThreadId;
 use crate::timers::TimerId;
 use syscalls::Errno;
 
@@ -25,6 +26,8 @@ pub enum Kind {
     Signals(SignalSet),
     /// `/dev/urandom` under the virtual clock.
     Random,
+    /// A thread's `comm` in `/proc`, through which it can be renamed.
+    ThreadName(ThreadId),
     /// Standard output (0) or standard error (1) of an isolated guest.
     Captured(usize),
     /// `/proc/self/fd`, listed up to the guest descriptor `next`.

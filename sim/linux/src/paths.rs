@@ -3,6 +3,7 @@
 use crate::Process;
 use crate::descriptors::Kind;
 use crate::host::host;
+use crate::threads::ThreadId;
 use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 use syscalls::Errno;
@@ -24,7 +25,7 @@ pub enum OwnFile {
     Auxv,
     Cmdline,
     Environ,
-    Comm,
+    Comm(ThreadId),
     Cpus,
 }
 
@@ -62,14 +63,13 @@ impl Process {
         let own_directories = ["/proc/self", "/proc/thread-self", &format!("/proc/{}", self.identity.pid)];
         if let Some(name) = own_directories.iter().find_map(|directory| below(path, directory)) {
             // The host knows none of the guest's threads, so each one's directory shows the process.
-            let is_thread = |name: &[u8]| {
-                str::from_utf8(name)
-                    .ok()
-                    .and_then(|name| name.parse().ok())
-                    .is_some_and(|id| self.threads.get(id).is_some())
-            };
             let mut parts = below(name, "task").unwrap_or_default().splitn(2, |&byte| byte == b'/');
-            let name = if parts.next().is_some_and(is_thread) { parts.next().unwrap_or(b".") } else { name };
+            let thread = parts.next().and_then(|name| str::from_utf8(name).ok()?.parse().ok());
+            let (thread, name) = match thread.filter(|&id| self.threads.get(id).is_some()) {
+                Some(id) => (id, parts.next().unwrap_or(b".")),
+                None if path.starts_with(own_directories[1].as_bytes()) => (self.threads.current_id(), name),
+                None => (self.identity.pid, name),
+            };
             if let Some(rest) = below(name, "fd") {
                 return self.resolve_descriptor(rest);
             }
@@ -79,7 +79,7 @@ impl Process {
                 b"auxv" => Some(OwnFile::Auxv),
                 b"cmdline" => Some(OwnFile::Cmdline),
                 b"environ" => Some(OwnFile::Environ),
-                b"comm" => Some(OwnFile::Comm),
+                b"comm" => Some(OwnFile::Comm(thread)),
                 b"" if !path.starts_with(own_directories[2].as_bytes()) => return Ok((path.to_vec(), None)),
                 _ => None,
             };
@@ -126,7 +126,7 @@ impl Process {
             OwnFile::Auxv => self.program.auxv.clone(),
             OwnFile::Cmdline => joined(&self.program.arguments),
             OwnFile::Environ => joined(&self.program.environment),
-            OwnFile::Comm => [&self.threads.current().name[..], b"\n"].concat(),
+            OwnFile::Comm(id) => [&self.threads.get(id)?.name[..], b"\n"].concat(),
             OwnFile::Cpus if self.options.cpus.get() == 1 => b"0\n".to_vec(),
             OwnFile::Cpus => format!("0-{}\n", self.options.cpus.get() - 1).into_bytes(),
         })

@@ -69,6 +69,8 @@ static void *write_fifo(void *data) {
 static void blocking(void) {
     pthread_t thread;
     CHECK(mkfifo("fifo", 0600) == 0 && pthread_create(&thread, NULL, write_fifo, "x") == 0);
+    CHECK(pthread_setname_np(thread, "writer") == 0 && pthread_getname_np(thread, text, 16) == 0);
+    CHECK(strcmp(text, "writer") == 0 && fcntl(open(".", O_RDONLY), F_GETOWN) == 0);
     usleep(1000);
     CHECK(read(open("fifo", O_RDONLY), text, 1) == 1 && pthread_join(thread, NULL) == 0);
 }

@@ -137,6 +137,7 @@ fn fcntl(p: &mut Process, [fd, guest_command, argument, ..]: [u64; 6]) -> Answer
     use libc::*;
     const F_SETSIG: i32 = 10;
     const F_GETSIG: i32 = 11;
+    const F_GETOWN_EX: i32 = 16;
     let file = p.files.host(fd)?;
     let command = p.abi.fcntl_commands.to_generic(guest_command as i32).ok_or(Errno::EINVAL)?;
     Ok(match command {
@@ -159,6 +160,13 @@ fn fcntl(p: &mut Process, [fd, guest_command, argument, ..]: [u64; 6]) -> Answer
         }
         F_SETOWN => host!(p, fcntl, file, command, p.identity.to_host(argument as i32))?,
         F_GETOWN => p.identity.to_guest(host!(p, fcntl, file, command)? as i32) as u64,
+        // glibc asks this way for F_GETOWN. The structure is a type and an ID.
+        F_GETOWN_EX => {
+            let mut owner = Record::host(8);
+            host!(p, fcntl, file, command, &mut owner)?;
+            p.store_number(argument, 4, owner.get(0, 4))?;
+            p.store_number(argument + 4, 4, p.identity.to_guest(owner.int(4)) as u64).map(|()| 0)?
+        }
         F_SETSIG => host!(p, fcntl, file, command, p.abi.signals.to_generic(argument as i32).ok_or(Errno::EINVAL)?)?,
         F_GETSIG => p.abi.signals.to_guest(host!(p, fcntl, file, command)? as i32) as u64,
         F_SETLEASE | F_GETLEASE | F_NOTIFY | F_SETPIPE_SZ | F_GETPIPE_SZ | F_ADD_SEALS | F_GET_SEALS => {

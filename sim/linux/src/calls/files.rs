@@ -74,7 +74,7 @@ impl Process {
         self.abi.open_flags.to_generic(flags as u32) as i32
     }
 
-    /// A read-only host file that holds `content`.
+    /// A host file that holds `content`.
     fn file_holding(&self, content: &[u8]) -> Result<HostFd, Errno> {
         let file = HostFd::adopt(host!(self, memfd_create, c"isasim", libc::MFD_CLOEXEC)?);
         host!(self, pwrite64, &file, content, 0)?;
@@ -92,7 +92,8 @@ fn open(p: &mut Process, directory: u64, path: u64, flags: i32, mode: u64) -> An
     let target = p.path_at(directory, path)?;
     if let Some(content) = target.own.and_then(|file| p.own_content(file)) {
         let file = p.file_holding(&content)?;
-        return Ok(p.install(Descriptor::new(file, Kind::File, Reach::Inside, flags))?);
+        let kind = if let Some(OwnFile::Comm(id)) = target.own { Kind::ThreadName(id) } else { Kind::File };
+        return Ok(p.install(Descriptor::new(file, kind, Reach::Inside, flags))?);
     }
     // Merely opening a device or a FIFO is seen outside. Major 1 holds /dev/null and its like.
     if p.options.host_access == HostAccess::Isolated

@@ -149,6 +149,11 @@ fn write(p: &mut Process, fd: u64, buffers: &Buffers, position: Option<u64>) -> 
     match file.kind {
         Kind::Socket if position.is_none() => return socket::send_data(p, file, buffers, &[], &[], 0),
         Kind::Timer(_) | Kind::Signals(_) => return Err(Errno::EINVAL.into()),
+        Kind::ThreadName(id) => {
+            let name = p.gather(buffers, 0, length.min(15))?;
+            p.threads.get_mut(id).ok_or(Errno::ESRCH)?.name = name;
+            return Ok(length as u64);
+        }
         Kind::Captured(stream) if p.captured[stream].len() + length > MAX_CAPTURED => return Err(Errno::ENOSPC.into()),
         Kind::Captured(stream) => {
             let data = p.gather(buffers, 0, length)?;
