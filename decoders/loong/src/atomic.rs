@@ -16,7 +16,7 @@ pub const BASE: Extension = Extension { name: "base", needs: Features::empty(), 
     row("ll.d", "00100010 si[15:2] rj:5 rd:5", RD_RJ_SI, |b, i| load_linked(b, i, Mem::U64)),
     row("sc.d", "00100011 si[15:2] rj:5 rd:5", RD_RJ_SI, |b, i| store_conditional(b, i, Mem::U64)),
 
-    row("amswap.{wd}",    "0011100001100000 size:1 rk:5 rj:5 rd:5", RD_RK_RJ, |b, i| word(b, i, None)),
+    row("amswap.{wd}",    "0011100001100000 size:1 rk:5 rj:5 rd:5", RD_RK_RJ, |b, i| word(b, i, None)).alias(undefined),
     row("amadd.{wd}",     "0011100001100001 size:1 rk:5 rj:5 rd:5", RD_RK_RJ, |b, i| word(b, i, Some(Add))),
     row("amand.{wd}",     "0011100001100010 size:1 rk:5 rj:5 rd:5", RD_RK_RJ, |b, i| word(b, i, Some(And))),
     row("amor.{wd}",      "0011100001100011 size:1 rk:5 rj:5 rd:5", RD_RK_RJ, |b, i| word(b, i, Some(Or))),
@@ -72,6 +72,11 @@ pub const SCQ: Extension = Extension { name: "SCQ", needs: features::SCQ, rows: 
 
 /// Accesses already happen in program order, and a store already reaches decoded instructions.
 fn barrier(_: &mut Builder, _: Fields) {}
+
+/// Assemblers keep `amswap.w rd, $ra, rd`, which always traps, as the undefined instruction.
+fn undefined(i: Fields) -> Option<String> {
+    (!i.flag("size") && i.u("rk") == 1 && i.u("rd") == i.u("rj")).then(|| "ud {u rd}".into())
+}
 
 fn linked_address(b: &mut Builder, i: Fields) -> Val {
     let (base, offset) = address(b, i);

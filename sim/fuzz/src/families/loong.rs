@@ -41,9 +41,13 @@ fn state(cpu: Cpu) -> Vec<String> {
     bank("r", 1..32).chain(bank("fcc", 0..8)).chain(["fcsr0".into()]).chain(bank(widest(cpu).0, 0..32)).collect()
 }
 
-/// What `cpucfg` reports is each machine's own affair.
+/// What `cpucfg` reports is each machine's own affair, and an undefined result cannot be followed through the spare
+/// register.
 fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
-    (draw.name(insn) != "cpucfg").then(|| insn.bytes().into())
+    let name = draw.name(insn);
+    let may_be_undefined = ["div", "mod", "rdtime"].iter().any(|prefix| name.starts_with(prefix));
+    let refused = name == "cpucfg" || may_be_undefined && draw.cpu.text(insn).contains("$r21");
+    (!refused).then(|| insn.bytes().into())
 }
 
 /// The name of the register in an instruction's `rk` field.
@@ -85,6 +89,13 @@ const KNOWN: &[KnownFault] = &[
     qemu("qemu lets atomic and bound-checked accesses be misaligned; the manual wants natural alignment", |d| {
         d.is("am* ll.* sc.* ldgt* ldle* stgt* stle* fldgt* fldle* fstgt* fstle*")
             && our_fault(d) == Some(Cause::Misaligned)
+    }),
+    qemu("qemu keeps a reservation past an SC, and isasim ends it; the manual pairs each SC with one LL", |d| {
+        let stores = d.insns().iter().filter(|insn| d.cpu().text(insn).starts_with("sc."));
+        d.is("ll.*") && stores.count() > 1
+    }),
+    qemu("qemu may fail an SC of another size than its LL; the manual defines only matching pairs", |d| {
+        d.is("ll.d") && d.is("sc.w") || d.is("ll.w") && d.is("sc.d")
     }),
     qemu("qemu adds the bound to the address of a floating-point access; in the manual the address is rj", |d| {
         d.find("fldgt* fldle* fstgt* fstle*").is_some_and(|insn| d.before(&rk(insn)) != 0)
