@@ -104,6 +104,9 @@ fn fuzz(args: &Args) -> Result<Summary, Box<dyn Error>> {
         if interrupt::happened() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let summary = if args.oracle == Some(OracleName::LlvmMc) && args.runner.is_none() {
+        if args.shard.is_some() {
+            return Err("the decoder check has no shards; give each run its own --seed".into());
+        }
         let cpu = isasim_decoders::cpu(port, args.cpu.as_deref().unwrap_or("max"))?;
         let report = isasim_fuzz::check_decoder(cpu, args.only.as_deref(), args.cases.get(), seed, |report| {
             progress(report.cases, report.mismatches.len())

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use isasim_core::float::Format;
 use isasim_core::op::Op;
-use isasim_core::{Cpu, FloatOp, Register, RegisterClass, Regs, SingleLayout};
+use isasim_core::{Cpu, FloatOp, Register, RegisterClass, Regs, SingleLayout, sign_extend};
 
 /// The kind of element that floating-point registers, vectors and memory are filled with.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +49,21 @@ impl Element {
         match self {
             Self::Integer { bits } => bits,
             Self::Float { exponent, fraction } => 1 + exponent + fraction,
+        }
+    }
+
+    /// One of the few values that most special cases are about.
+    fn extreme(self, rng: &mut Rng) -> u128 {
+        let sign = 1u128 << (self.bits() - 1);
+        match self {
+            Self::Integer { bits } => [0, 1, 2 * sign - 1, sign, sign - 1, bits.into()][rng.usize(..6)],
+            Self::Float { fraction, .. } => {
+                let (normal, quiet) = (1u128 << fraction, 1u128 << (fraction - 1));
+                let infinity = sign - normal;
+                let one = infinity >> 1 & infinity;
+                let magnitudes = [0, 0, 1, normal, one, infinity - 1, infinity, infinity | 1, infinity | quiet | 2];
+                magnitudes[rng.usize(..magnitudes.len())] | if rng.bool() { sign } else { 0 }
+            }
         }
     }
 
@@ -117,13 +132,16 @@ pub(crate) struct Values {
     element: Element,
     shared_integer: u64,
     shared_element: u128,
+    /// If set, nearly every value is an extreme one, with integers of this width. Rare pairs of them then meet.
+    extreme_bits: Option<u32>,
 }
 
 impl Values {
     /// `hint` is the format that the instructions are known to work on.
     pub fn new(cpu: Cpu, hint: Option<Element>, rng: &mut Rng) -> Self {
         let element = hint.filter(|_| rng.u32(..8) != 0).unwrap_or_else(|| Element::any(rng));
-        Self { cpu, element, shared_integer: Self::fresh_integer(rng), shared_element: element.draw(rng) }
+        let extreme_bits = [64, 64, 64, 32, 32, 32, 16, 8].get(rng.usize(..40)).copied();
+        Self { cpu, element, extreme_bits, shared_integer: Self::fresh_integer(rng), shared_element: element.draw(rng) }
     }
 
     fn fresh_integer(rng: &mut Rng) -> u64 {
@@ -138,6 +156,9 @@ impl Values {
     }
 
     fn integer(&self, rng: &mut Rng) -> u64 {
+        if let Some(bits) = self.extreme_bits.filter(|_| rng.u32(..16) != 0) {
+            return sign_extend(Element::Integer { bits }.extreme(rng) as u64, bits) as u64;
+        }
         match rng.u32(..32) {
             0..3 => self.shared_integer,
             3 => self.shared_integer.wrapping_neg(),
@@ -149,6 +170,7 @@ impl Values {
 
     fn element(&self, rng: &mut Rng) -> u128 {
         match rng.u32(..16) {
+            1.. if self.extreme_bits.is_some() => self.element.extreme(rng),
             0 | 1 => self.shared_element,
             2 => self.shared_element ^ 1 << (self.element.bits() - 1),
             3 => self.shared_element ^ rng.u128(..8),
