@@ -22,6 +22,7 @@ mod signal;
 mod space;
 mod threads;
 mod timers;
+mod vdso;
 
 pub use options::{ClockMode, Command, HostAccess, Options};
 pub use ports::supports;

@@ -4,7 +4,7 @@ use crate::abi::KernelAbi;
 use crate::calls::limits::Limits;
 use crate::host::host;
 use crate::space::Space;
-use crate::{Command, Options, Process, ports};
+use crate::{Command, Options, Process, ports, vdso};
 use isasim_core::Port;
 use isasim_engine::{ADDRESS_LIMIT, Machine, MapError, Memory, PAGE_SIZE, Permissions};
 use isasim_loader::{Image, Kind, LoadError};
@@ -134,8 +134,8 @@ impl Loaded {
             space.stack.end - space.stack.start,
             Permissions::READ_WRITE | executable,
         )?;
-        let code = (abi.trampoline)(machine.cpu());
-        map_bytes(&mut machine.memory, space.trampoline, PAGE_SIZE, &code, Permissions::READ | Permissions::EXECUTE)?;
+        let code = vdso::page(abi, machine.cpu(), &images[0]);
+        map_bytes(&mut machine.memory, space.vdso, PAGE_SIZE, &code, Permissions::READ | Permissions::EXECUTE)?;
 
         let given_path = c_string(&command.path.clone().into())?;
         let program = Program { path, given_path, images, arguments, environment, auxv: Vec::new() };
@@ -262,6 +262,7 @@ impl Process {
             (AT_RANDOM, base),
             (AT_EXECFN, name[0]),
         ]);
+        entries.extend(self.abi.frame_description.map(|_| (AT_SYSINFO_EHDR, self.space.vdso)));
         entries.extend(capabilities.hwcap2.map(|bits| (AT_HWCAP2, bits)));
         entries.extend(capabilities.platform.map(|_| (AT_PLATFORM, base + random.len() as u64)));
         let auxv: Vec<_> = entries.into_iter().chain([(AT_NULL, 0)]).flat_map(|(tag, value)| [tag, value]).collect();

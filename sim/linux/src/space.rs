@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 /// Nothing is mapped below this, as with Linux's usual `vm.mmap_min_addr`.
 pub const LOWEST_ADDRESS: u64 = 0x1_0000;
 
-/// From the top down: the signal trampoline, the stack, a gap, and then mappings.
+/// From the top down: the page of the signal trampoline, the stack, a gap, and then mappings.
 pub struct Space {
     pub limit: u64,
-    pub trampoline: u64,
+    pub vdso: u64,
     pub stack: Range<u64>,
     /// From the end of the program to the break.
     pub heap: Range<u64>,
@@ -30,9 +30,9 @@ struct FilePart {
 
 impl Space {
     pub fn new(limit: u64, stack_size: u64) -> Self {
-        let trampoline = limit - 16 * PAGE_SIZE;
-        let top = trampoline - PAGE_SIZE;
-        Self { limit, trampoline, stack: top - stack_size..top, heap: 0..0, files: BTreeMap::new() }
+        let vdso = limit - 16 * PAGE_SIZE;
+        let top = vdso - PAGE_SIZE;
+        Self { limit, vdso, stack: top - stack_size..top, heap: 0..0, files: BTreeMap::new() }
     }
 
     /// Where mappings go unless the guest says otherwise. The gap lets a stack overflow fault.

@@ -11,6 +11,7 @@ pub use numbering::*;
 use crate::Process;
 use crate::calls::{Request, Syscall};
 use crate::signal::{Frame, SignalInfo};
+use crate::vdso::FrameDescription;
 use isasim_core::{Cpu, Trap};
 use isasim_loader::Image;
 use syscalls::Errno;
@@ -23,7 +24,6 @@ pub enum Failure {
     /// The result is the error number, and `register` is 1; on success it is 0.
     FlagRegister { register: &'static str },
     /// The result is the error number, and the bits of `mask` are set in `register`; on success they are clear.
-    #[allow(dead_code, reason = "ppc64's convention")]
     FlagBits { register: &'static str, mask: u64 },
 }
 
@@ -94,6 +94,8 @@ pub struct KernelAbi {
     pub enter_handler: fn(&mut Process, &Frame) -> Result<(), Errno>,
     /// The code through which a handler without a restorer returns. It lies at [`Frame::trampoline`].
     pub trampoline: fn(Cpu) -> Vec<u8>,
+    /// For a port whose unwinders cannot be left to recognise the trampoline by its instructions.
+    pub frame_description: Option<fn(Cpu) -> FrameDescription>,
     /// The size of the kernel's `sigset_t`.
     pub sigset_size: usize,
     /// The offset of `si_code`.
@@ -156,6 +158,7 @@ pub const GENERIC: KernelAbi = KernelAbi {
     trap_signal: |p, trap| SignalInfo::for_trap(trap, p.pc()),
     enter_handler: |_, _| Err(Errno::ENOSYS),
     trampoline: |_| Vec::new(),
+    frame_description: None,
     sigset_size: 8,
     si_code_offset: 8,
     sigaction: SIGACTION_WITH_RESTORER,

@@ -5,6 +5,7 @@ use crate::abi::*;
 use crate::calls::{Answer, Syscall, call};
 use crate::record::{Record, reorder_all};
 use crate::signal::Frame;
+use crate::vdso::FrameDescription;
 use isasim_core::{Access, Cause, Cpu, Endian, Port, Trap};
 use isasim_loader::PpcAbi;
 use syscalls::{Errno, powerpc64::Sysno};
@@ -35,6 +36,7 @@ const PPC64: KernelAbi = KernelAbi {
     start,
     enter_handler,
     trampoline,
+    frame_description: Some(describe_frame),
     stat: {
         use Stat::*;
         Layout(&[
@@ -140,7 +142,15 @@ fn enter(p: &mut Process, pointer: u64) -> Result<(), Errno> {
 }
 
 fn start(p: &mut Process) -> Result<(), Errno> {
-    enter(p, p.pc())
+    enter(p, p.pc())?;
+    // Nothing has relocated the entry's descriptor yet.
+    if let Some(bias) =
+        p.images().last().filter(|image| image.ppc_abi() == Some(PpcAbi::ElfV1)).map(|image| image.bias())
+    {
+        p.set_pc(p.pc().wrapping_add(bias));
+        p.set("r2", p.get("r2").wrapping_add(bias));
+    }
+    Ok(())
 }
 
 /// `addi r1, r1, 128; li r0, 172; sc`. libgcc knows a signal frame by these very instructions, and tells its layout
@@ -182,6 +192,19 @@ const UCONTEXT_END: usize = V_REGS + 8 + 8 * 101;
 const POINTERS: usize = UCONTEXT_END + 48;
 const INFO: usize = POINTERS + 16;
 const FRAME_SIZE: usize = INFO + 128;
+
+/// GCC 12's unwinder recognises the trampoline, and then aborts unless the frame has been described to it.
+fn describe_frame(cpu: Cpu) -> FrameDescription {
+    const NIP_COLUMN: u8 = 67;
+    let bank =
+        |first: u8, offset: usize, size: usize| (0..32).map(move |n| (first + n, offset + size * usize::from(n)));
+    let cr = SPECIAL + 24 + if cpu.port().endian() == Endian::Big { 4 } else { 0 };
+    // LR, and the fields of CR that a callee preserves.
+    let others = [(65, SPECIAL + 8), (NIP_COLUMN, NIP), (70, cr), (71, cr), (72, cr)];
+    let saved = bank(0, GP_REGS, 8).chain(bank(32, FP_REGS, 8)).chain(bank(77, VMX, 16)).chain(others);
+    let saved = saved.map(|(register, offset)| (register, CALLER_FRAME as usize + offset)).collect();
+    FrameDescription { stack_pointer: 1, return_address: NIP_COLUMN, saved }
+}
 
 const MSR_VEC: u64 = 1 << 25;
 const MSR_VSX: u64 = 1 << 23;

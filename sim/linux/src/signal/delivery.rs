@@ -136,7 +136,6 @@ pub struct Frame {
     /// Whether the action has `SA_SIGINFO`.
     pub wants_info: bool,
     /// The action's `sa_restorer`, if it has `SA_RESTORER`.
-    #[allow(dead_code, reason = "only some ports have SA_RESTORER")]
     pub restorer: Option<u64>,
     /// Where the port's trampoline lies.
     pub trampoline: u64,
@@ -149,7 +148,6 @@ pub struct Frame {
     /// The `stack_t` for `uc_stack`.
     pub alt_stack: Record,
     /// The trap behind the signal, for the ports whose frames describe it.
-    #[allow(dead_code, reason = "only some ports' frames describe the trap")]
     pub trap: Option<Trap>,
 }
 
@@ -420,7 +418,7 @@ impl Process {
             handler: action.handler,
             wants_info: action.flags & libc::SA_SIGINFO != 0,
             restorer: (action.flags & SA_RESTORER != 0).then_some(action.restorer),
-            trampoline: self.space.trampoline,
+            trampoline: self.space.vdso + crate::vdso::TRAMPOLINE_OFFSET,
             stack: if switches {
                 alt_stack.base.wrapping_add(alt_stack.size)
             } else {

@@ -113,7 +113,6 @@ impl FromIterator<Signal> for SignalSet {
 }
 
 /// The values of `si_code`.
-#[allow(dead_code, reason = "each port uses some of them")]
 pub mod code {
     pub use libc::{SI_KERNEL, SI_TIMER, SI_TKILL, SI_USER};
     pub const ILL_ILLOPC: i32 = 1;
