@@ -10,7 +10,7 @@
 #include <sys/timerfd.h>
 #include <time.h>
 
-static char stack[1 << 16], *page;
+static char stack[1 << 16], *volatile page;
 static volatile sig_atomic_t count;
 static siginfo_t last;
 static sigjmp_buf home;
@@ -26,9 +26,8 @@ static void unprotect(int signal, siginfo_t *info, void *context) {
     CHECK(sigaltstack(NULL, &current) == 0 && current.ss_flags == SS_ONSTACK);
     CHECK(((ucontext_t *)context)->uc_stack.ss_sp == stack);
     note(signal, info, context);
-    if (info->si_code != SEGV_ACCERR)
+    if (mprotect(page, 4096, PROT_READ | PROT_WRITE) != 0)
         siglongjmp(home, 1);
-    mprotect(page, 4096, PROT_READ | PROT_WRITE);
 }
 
 static void handle(int signal, void *handler, int flags) {
@@ -40,13 +39,14 @@ static void alarm_every(int microseconds) {
     CHECK(setitimer(ITIMER_REAL, &(struct itimerval){time, time}, NULL) == 0);
 }
 
-static void faults(void) {
+static void faults(int all) {
     CHECK(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) == 0);
     handle(SIGSEGV, unprotect, SA_SIGINFO | SA_ONSTACK);
     page = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *(volatile char *)page = 7;
     __asm__ volatile("" ::: "memory");
     printf("write resumed: %d, at the page %d\n", *page, last.si_addr == page);
+    CHECK(!all || last.si_code == SEGV_ACCERR);
     munmap(page, 4096);
     if (!sigsetjmp(home, 1))
         count = *(volatile char *)page;
@@ -125,7 +125,7 @@ static void timers(void) {
 }
 
 int main(int argc, char **argv) {
-    faults();
+    faults(ALL);
     queues();
     interruptions();
     timers();
