@@ -20,6 +20,10 @@ pub fn addis(i: Fields) -> Alias {
     when(i.u("RA") == 0, "lis {RT}, {SI}")
 }
 
+pub fn paddi(i: Fields) -> Alias {
+    when(i.u("RA") == 0 && !i.flag("R"), "pli {RT}, {SI}")
+}
+
 pub fn addpcis(i: Fields) -> Alias {
     when(i.u("D") == 0, "lnia {RT}")
 }
@@ -176,7 +180,7 @@ pub fn mtcrf(i: Fields) -> Alias {
 }
 
 fn spr_name(i: Fields) -> Option<&'static str> {
-    let names = [(1, "xer"), (3, "udscr"), (8, "lr"), (9, "ctr"), (17, "dscr"), (256, "vrsave"), (896, "ppr")];
+    let names = [(1, "xer"), (3, "udscr"), (8, "lr"), (9, "ctr"), (17, "dscr"), (896, "ppr")];
     names.into_iter().find(|(number, _)| *number == i.u("SPR")).map(|(_, name)| name)
 }
 
@@ -189,7 +193,22 @@ pub fn mtspr(i: Fields) -> Alias {
 }
 
 pub fn sync(i: Fields) -> Alias {
-    ["sync", "lwsync", "ptesync"].get(i.index("L")).and_then(|name| when(!i.flag("SC"), name))
+    let text = match (i.u("L"), i.u("SC")) {
+        (l, 0) => ["sync", "lwsync", "ptesync", "sync 3", "phwsync", "plwsync", "sync 6", "sync 7"][l as usize],
+        (1, 1) => "stncisync",
+        (0, 2) => "stcisync",
+        (0, 3) => "stsync",
+        _ => return None,
+    };
+    Some(text.into())
+}
+
+pub fn wait(i: Fields) -> Alias {
+    ["wait", "waitrsv"].get(i.index("WC")).and_then(|name| when(!i.flag("PL"), name))
+}
+
+pub fn mftb(i: Fields) -> Alias {
+    when(i.u("SPR") == 269, "mftbu {RT}")
 }
 
 pub fn dcbf(i: Fields) -> Alias {

@@ -1,11 +1,13 @@
 //! Book II: reservations, atomic memory operations, barriers and caches.
 
 use isasim_core::BinOp::{self, Add, And, MaxS, MaxU, MinS, MinU, Or, Xor};
-use isasim_core::{Access, Builder, Cond, Endian, Extension, Fields, Illegal, Mem, Reg, Val, Width, row};
+use isasim_core::{
+    Access, Builder, Cause, Cond, Endian, Extension, Fields, Illegal, Mem, MemoryFault, Reg, Val, Width, row,
+};
 
 use crate::aliases;
 use crate::condition::FOLLOWS_XER;
-use crate::features::{BASE, V3_0};
+use crate::features::{BASE, V3_0, V3_1, VMX};
 use crate::fixed::memory::pair;
 use crate::operands::*;
 use crate::registers::{RESERVED_SECOND, cr, gpr};
@@ -37,20 +39,25 @@ pub const STORAGE: Extension = Extension { name: "storage control", needs: BASE,
 
     // Threads take turns and see one memory, so barriers and hints have nothing to do.
     row("sync",    "011111 -- L:3 --- SC:2 ----- 1001010110 -", "{L}, {SC}", nothing).alias(aliases::sync),
+    row("wait",    "011111 --- WC:2 --- PL:2 ----- 0000011110 -", "{WC}, {PL}",
+        nothing).needs(V3_0).alias(aliases::wait),
     row("isync",   "010011 --------------- 0010010110 -", "", nothing),
     row("eieio",   "011111 --------------- 1101010110 -", "", nothing),
     row("icbt",    "011111 - CT:4 RA:5 RB:5 0000010110 -", "{CT}, {RA|0}, {RB}", nothing),
-    row("wait",    "011111 --- WC:2 --- PL:2 ----- 0000011110 -", "{WC}, {PL}", nothing).needs(V3_0),
     row("cpabort", "011111 --------------- 1101000110 -", "", nothing).needs(V3_0),
     row("dcbt",    "011111 TH:5 RA:5 RB:5 0100010110 -", "{RA|0}, {RB}, {TH}", nothing).alias(aliases::dcbt),
     row("dcbtst",  "011111 TH:5 RA:5 RB:5 0011110110 -", "{RA|0}, {RB}, {TH}", nothing).alias(aliases::dcbtst),
-    row("dcbf",    "011111 -- L:3 RA:5 RB:5 0001010110 -", "{RA|0}, {RB}, {L}", flush).alias(aliases::dcbf),
-    row("dcbst",   "011111 ----- RA:5 RB:5 0000110110 -", "{RA|0}, {RB}", flush),
-    row("icbi",    "011111 ----- RA:5 RB:5 1111010110 -", "{RA|0}, {RB}", flush),
-    row("dcbz",    "011111 ----- RA:5 RB:5 1111110110 -", "{RA|0}, {RB}", zero_block),
+    row("dst{T}",   "011111 T:1 -- STRM:2 RA:5 RB:5 0101010110 -", "{RA}, {RB}, {STRM}", nothing).needs(VMX),
+    row("dstst{T}", "011111 T:1 -- STRM:2 RA:5 RB:5 0101110110 -", "{RA}, {RB}, {STRM}", nothing).needs(VMX),
+    row("dss",      "011111 0 -- STRM:2 ---------- 1100110110 -", "{STRM}", nothing).needs(VMX),
+    row("dssall",   "011111 1 -------------- 1100110110 -", "", nothing).needs(VMX),
+    row("dcbf",  "011111 -- L:3 RA:5 RB:5 0001010110 -", "{RA|0}, {RB}, {L}", flush_data).alias(aliases::dcbf),
+    row("dcbst", "011111 ----- RA:5 RB:5 0000110110 -", "{RA|0}, {RB}", flush),
+    row("icbi",  "011111 ----- RA:5 RB:5 1111010110 -", "{RA|0}, {RB}", flush),
+    row("dcbz",  "011111 ----- RA:5 RB:5 1111110110 -", "{RA|0}, {RB}", zero_block),
     // These are no-ops before version 3.1B, and after it unless the system turns them on.
-    row("hashst",  "011111 D[7:3] RA:5 RB:5 1011010010 D[8]", "{RB}, {offset}({RA})", nothing),
-    row("hashchk", "011111 D[7:3] RA:5 RB:5 1011110010 D[8]", "{RB}, {offset}({RA})", nothing),
+    row("hashst",  "011111 D[7:3] RA:5 RB:5 1011010010 D[8]", "{RB}, {offset}({RA})", hash),
+    row("hashchk", "011111 D[7:3] RA:5 RB:5 1011110010 D[8]", "{RB}, {offset}({RA})", hash),
 ]};
 
 const CACHE_BLOCK: u64 = 128;
@@ -61,6 +68,15 @@ fn nothing(_: &mut Builder, _: Fields) {}
 fn flush(b: &mut Builder, i: Fields) {
     let address = indexed(b, i);
     b.probe(Access::Read, address, 0, 1);
+}
+
+fn flush_data(b: &mut Builder, i: Fields) {
+    invalid_if(b, matches!(i.u("L"), 2 | 5 | 7), "this value of L is reserved");
+    flush(b, i);
+}
+
+fn hash(b: &mut Builder, i: Fields) {
+    invalid_if(b, b.cpu().supports(V3_1) && !i.flag("RA"), "RA must not be 0");
 }
 
 fn zero_block(b: &mut Builder, i: Fields) {
@@ -139,7 +155,10 @@ fn load_twins(b: &mut Builder, mem: Mem, address: Val, step: i64) -> [Val; 2] {
     b.check_alignment(Access::Write, address, 0, mem.size);
     let neighbour = b.add(address, step);
     let apart = b.xor(address, neighbour);
-    b.when(Cond::AnyBits.of(apart, 32), |b| b.check_alignment(Access::Write, address, 1, 2));
+    b.helper(move |cx| match cx.get(apart) & 32 {
+        0 => Ok(()),
+        _ => Err(MemoryFault { address: cx.get(address), access: Access::Write, cause: Cause::Misaligned }.into()),
+    });
     b.probe(Access::Write, address, 0, mem.size.into());
     [b.load(mem, address, 0), b.load(mem, neighbour, 0)]
 }

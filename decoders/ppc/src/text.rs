@@ -12,6 +12,7 @@ pub fn operand(i: Fields, name: &str, _: &str) -> String {
         "LK" => suffix("l"),
         "AA" => suffix("a"),
         "EX" => suffix("x"),
+        "T" => suffix("t"),
         "EH" => suffix(", 1"),
         "RA|0" if i.u("RA") == 0 => "0".into(),
         "RA|0" => format!("r{}", i.u("RA")),

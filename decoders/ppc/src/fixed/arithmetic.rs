@@ -19,7 +19,7 @@ pub const ARITHMETIC: Extension = Extension { name: "fixed-point arithmetic", ne
     row("addis",          "001111 RT:5 RA:5 SI:16", "{RT}, {RA|0}, {SI}",
         |b, i| add_immediate(b, i, 16)).alias(aliases::addis),
     row("paddi",          "000001 10 0 -- R:1 -- SI:18 001110 RT:5 RA:5 SI:16", "{RT}, {RA|0}, {SI}, {R}",
-        |b, i| add_immediate(b, i, 0)).needs(V3_1),
+        |b, i| add_immediate(b, i, 0)).needs(V3_1).alias(aliases::paddi),
     row("addpcis",        "010011 RT:5 D[5:1] D[15:6] 00010 D[0]", "{RT}, {D}",
         |b, i| b.set(rt(i), b.next_pc().wrapping_add_signed(i.s("D") << 16))).needs(V3_0).alias(aliases::addpcis),
     row("add{OE}{Rc}",    "011111 RT:5 RA:5 RB:5 OE:1 100001010 Rc:1", "{RT}, {RA}, {RB}", add),

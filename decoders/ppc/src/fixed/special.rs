@@ -11,7 +11,7 @@ use crate::registers::{self, CTR, DSCR, LR, TAR, VRSAVE, XER_BITS, XER_BITS_3_0,
 pub const SPECIAL: Extension = Extension { name: "special registers", needs: BASE, rows: &[
     row("mfspr", "011111 RT:5 SPR[4:0|9:5] 0101010011 -", "{RT}, {SPR}", move_from).alias(aliases::mfspr),
     row("mftb",  "011111 RT:5 SPR[4:0|9:5] 0101110011 -", "{RT}, {SPR}",
-        move_from).when(|i| matches!(i.u("SPR"), TIME_BASE | TIME_BASE_UPPER)),
+        move_from).when(|i| matches!(i.u("SPR"), TIME_BASE | TIME_BASE_UPPER)).alias(aliases::mftb),
     row("mtspr", "011111 RS:5 SPR[4:0|9:5] 0111010011 -", "{SPR}, {RS}", move_to).alias(aliases::mtspr),
     row("darn",  "011111 RT:5 --- L:2 ----- 1011110011 -", "{RT}, {L}", random).needs(V3_0),
 ]};

@@ -1,6 +1,6 @@
 //! The arithmetic that every floating-point unit shares, over the shapes that its operands take.
 
-use isasim_core::float::{Env, Flags, Format, Int, MinMax, Negate, Operation, Policy, Relation, Rounding};
+use isasim_core::float::{Env, Flags, Format, Int, MinMax, Negate, Operation, Policy, Rounding};
 use isasim_core::lanes::{Lane, V128};
 use isasim_core::{Builder, Context, Fields, FloatOp, Reg, Trap, Val, Vector, sign_extend};
 
@@ -9,7 +9,7 @@ use super::status::{self, FI, FPRF, FR, OF_RESULT, XX};
 use crate::condition::{EQ, GT, LT, SO};
 use crate::operands::*;
 use crate::registers::{FP_RESULT, FPCC, NON_JAVA};
-use crate::vector::shapes::{from_elements, record_comparison};
+use crate::vector::shapes::{element, from_elements, record_comparison};
 
 /// Which cells of a register hold numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,7 +108,7 @@ pub const VFP: Shape = shape(Cells::VmxWords, F32, F32);
 impl Shape {
     /// The operand in cell `n`, counted from the most significant.
     pub fn operand(self, register: V128, n: usize) -> u128 {
-        self.from.read(self.cells.lane(), crate::vector::shapes::element(register.into(), self.cells.lane(), n))
+        self.from.read(self.cells.lane(), element(register.into(), self.cells.lane(), n))
     }
 
     pub fn count(self) -> usize {
@@ -255,8 +255,7 @@ pub fn unary(
 fn estimate(b: &mut Builder, i: Fields, shape: Shape, denominator: fn(&mut Env, Format, u128) -> u128) {
     let (from, to) = (shape.from.format(), shape.to.format());
     if shape.cells == Cells::Scalar {
-        let inexact = if i.get("FRT").is_some() { XX } else { 0 };
-        b.note(move |cx| cx.undefined_bits("fpscr", FR | FI | inexact));
+        b.note(|cx| cx.undefined_bits("fpscr", FR | FI | XX));
     }
     unary(b, i, shape, move |env, x| {
         let denominator = denominator(env, from, x);
@@ -371,7 +370,7 @@ pub fn compare(b: &mut Builder, i: Fields, shape: Shape, comparison: Comparison)
     } else {
         b.helper(move |cx| {
             let mut env = cx.float_env();
-            let relation: Relation = env.compare(Format::Quad, cx.vector(x).into(), cx.vector(y).into(), signalling);
+            let relation = env.compare(Format::Quad, cx.vector(x).into(), cx.vector(y).into(), signalling);
             raise_only(cx, env.flags)?;
             cx.set(field, RELATIONS[relation as usize]);
             Ok(())

@@ -10,7 +10,7 @@ use super::status;
 use crate::condition::{EQ, GT, LT, SO};
 use crate::operands::*;
 use crate::registers::FPCC;
-use crate::vector::shapes::{element, from_elements, whole};
+use crate::vector::shapes::{element, from_elements, order, whole};
 
 /// The manual's DOUBLE: the conversion of a load, which leaves a signalling NaN as it is.
 pub fn double_from_single(word: u64) -> u64 {
@@ -144,7 +144,7 @@ pub fn test_classes(b: &mut Builder, i: Fields, shape: Shape) {
 pub fn compare_exponents(b: &mut Builder, i: Fields, shape: Shape) {
     test(b, i, move |x, y| {
         let (f, x, y) = (shape.from.format(), shape.operand(x, 0), shape.operand(y, 0));
-        if f.is_nan(x) || f.is_nan(y) { SO } else { crate::vector::shapes::order(exponent(f, x), exponent(f, y)) }
+        if f.is_nan(x) || f.is_nan(y) { SO } else { order(exponent(f, x), exponent(f, y)) }
     });
     b.set(FPCC, bf(i));
 }

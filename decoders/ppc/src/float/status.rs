@@ -158,11 +158,15 @@ fn replace(cx: &mut Context<'_>, mask: u64, bits: u64) -> u64 {
     old
 }
 
+fn copy_summary(cx: &mut Context<'_>) {
+    cx.set(cr(1), fpscr(cx.regs()) >> 28 & 15);
+}
+
 /// With Rc, copies the summary bits to CR1.
 pub fn record(b: &mut Builder, i: Fields) {
-    if i.get("FRT").or(i.get("BT")).or(i.get("W")).is_some() && has(i, "Rc") {
+    if has(i, "Rc") && i.get("FRT").is_some() {
         b.helper(|cx| {
-            cx.set(cr(1), fpscr(cx.regs()) >> 28 & 15);
+            copy_summary(cx);
             Ok(())
         });
     }
@@ -180,18 +184,20 @@ fn read(b: &mut Builder, i: Fields, shown: u64, changed: u64, bits: impl Into<Va
     record(b, i);
 }
 
-/// Traps if the write leaves an exception both raised and enabled.
+/// Traps, once it is done, if it has made an exception both raised and enabled.
 fn write(b: &mut Builder, i: Fields, mask: u64, bits: impl Into<Val>) {
-    let bits = bits.into();
+    let (bits, records) = (bits.into(), i.flag("Rc"));
     b.helper(move |cx| {
         let (old, new) = (replace(cx, mask, cx.get(bits)), fpscr(cx.regs()));
+        if records {
+            copy_summary(cx);
+        }
         let pending = |value: u64| value >> ENABLE_SHIFT & value & ENABLES;
         match pending(new) & !pending(old) {
             0 => Ok(()),
             raised => Err(Trap::Float(to_flags(TRAPS, raised))),
         }
     });
-    record(b, i);
 }
 
 fn move_to_cr(b: &mut Builder, i: Fields) {

@@ -18,7 +18,7 @@ pub const CRYPTO: Extension = Extension { name: "VMX cryptography", needs: VCRYP
     row("vncipherlast", "000100 VRT:5 VRA:5 VRB:5 10101001001", "{VRT}, {VRA}, {VRB}",
         |b, i| kernel(b, i, |state, key, _| on_block(state, aes::decrypt_last_round) ^ key)),
     row("vncipher",     "000100 VRT:5 VRA:5 VRB:5 10101001000", "{VRT}, {VRA}, {VRB}",
-        |b, i| kernel(b, i, |state, key, _| decrypt_round(state, key))),
+        |b, i| kernel(b, i, decrypt_round)),
     row("vsbox",        "000100 VRT:5 VRA:5 ----- 10111001000", "{VRT}, {VRA}",
         |b, i| kernel(b, i, |state, _, _| aes::sub_bytes(state))),
     row("vshasigmaw",   "000100 VRT:5 VRA:5 ST:1 SIX:4 11010000010", "{VRT}, {VRA}, {ST}, {SIX}", sigma::<u32>),
@@ -37,7 +37,7 @@ fn on_block(state: V128, round: fn(V128, V128) -> V128) -> V128 {
 }
 
 /// The key is added before the columns are mixed.
-fn decrypt_round(state: V128, key: V128) -> V128 {
+fn decrypt_round(state: V128, key: V128, _: V128) -> V128 {
     on_block(on_block(state, aes::decrypt_last_round) ^ key, |block, _| aes::inv_mix_columns(block))
 }
 
