@@ -12,6 +12,7 @@ fn is_bare(i: &Instruction) -> bool {
         Sets | Setns | Setp | Setnp | Setl | Setge | Setle | Setg => true,
         Fldcw | Fnstcw | Fnstsw | Fldenv | Fnstenv | Frstor | Fnsave | Enter | Leave | Loop | Loope | Loopne => true,
         Cvtsi2ss | Cvtsi2sd | Vcvtsi2ss | Vcvtsi2sd => !is_memory(i, i.op_count() - 1),
+        Vcvtpd2ps | Vcvtpd2dq | Vcvttpd2dq => !is_memory(i, 1),
         _ => false,
     }
 }

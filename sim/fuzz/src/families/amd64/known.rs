@@ -1,0 +1,235 @@
+//! Where amd64's oracles depart from Intel's manual, or from a choice that isasim makes.
+
+use std::ops::Range;
+
+use isasim_core::{Access, Cause, Trap};
+
+use crate::OracleKind::{self, Native, Qemu, Unicorn};
+use crate::{Disagreement, KnownFault};
+
+const ALL: &[OracleKind] = &[Native, Qemu, Unicorn];
+const EMULATORS: &[OracleKind] = &[Qemu, Unicorn];
+
+const STATUS_FLAGS: u64 = 0x8d5;
+const EXCEPTIONS: u64 = 0x3f;
+/// SF and IE.
+const STACK_FAULT: u128 = 0x41;
+const DENORMAL: (&str, u64) = ("mxcsr", 2);
+const C1_AND_DENORMAL: (&str, u64) = ("fstat", 0x202);
+
+/// Whether each quadword that differs in a vector register differs only where both sides have a NaN.
+fn differs_only_in_nans(d: &Disagreement<'_>) -> bool {
+    let [ours, theirs] = [d.ours, d.theirs].map(|outcome| outcome.state.as_chunks::<8>().0.iter().map(|bytes| u64::from_le_bytes(*bytes)));
+    let explained = |(x, y): (u64, u64)| {
+        let single = |shift: u32| [x, y].map(|bits| (bits >> shift) as u32);
+        let same_or_nans = |pair: [u32; 2]| pair[0] == pair[1] || pair.iter().all(|&bits| f32::from_bits(bits).is_nan());
+        [x, y].iter().all(|&bits| f64::from_bits(bits).is_nan()) || same_or_nans(single(0)) && same_or_nans(single(32))
+    };
+    let first = d.layout.cells.iter().find(|cell| cell.register.bits > 80).map_or(0, |cell| cell.range.start / 8);
+    ours.zip(theirs).skip(first).all(explained)
+}
+
+fn is_misaligned(d: &Disagreement<'_>) -> bool {
+    matches!(d.our_trap(), Some(Trap::Memory(fault)) if fault.cause == Cause::Misaligned)
+}
+
+/// Whether an instruction has this text in it, prefixes included.
+fn mentions(d: &Disagreement<'_>, text: &str) -> bool {
+    d.insns().iter().any(|insn| d.cpu().text(insn).contains(text))
+}
+
+/// Whether nothing differs but these bytes of an image that starts at a multiple of 16.
+fn only_in_image(d: &Disagreement<'_>, fields: &[Range<usize>]) -> bool {
+    let (ours, theirs) = (d.ours.data.page(), d.theirs.data.page());
+    let differing: Vec<_> = (0..ours.len()).filter(|&at| ours[at] != theirs[at]).collect();
+    let explains =
+        |start: usize| differing.iter().all(|at| fields.iter().any(|field| field.contains(&at.wrapping_sub(start))));
+    d.same_ending() && d.registers().next().is_none() && (0..ours.len()).any(explains)
+}
+
+/// The opcode and addresses of the last x87 instruction, and the upper half of MXCSR_MASK.
+const SAVED_POINTERS_AND_MASK: &[Range<usize>] = &[6..24, 30..32];
+
+pub const FAULTS: &[KnownFault] = &[
+    KnownFault {
+        oracles: ALL,
+        rule: "isasim saves the last x87 opcode and addresses as zeros, and MXCSR_MASK differs between processors",
+        applies: |d| {
+            d.is("fxsave* xsave*") && only_in_image(d, SAVED_POINTERS_AND_MASK)
+                || d.is("fnstenv* fnsave*")
+                    && (only_in_image(d, &[12..20, 20..26]) || only_in_image(d, &[6..10, 10..14]))
+        },
+    },
+    KnownFault {
+        oracles: &[Native, Qemu],
+        rule: "the oracle has state components beyond AVX, and RAX asks for them",
+        applies: |d| d.is("xsave* xrstor*") && (d.before("rax") | d.ours("rax")) as u32 > 7,
+    },
+    KnownFault {
+        oracles: ALL,
+        rule: "Intel restores the flags when REPE or REPNE faults part of the way; AMD does not",
+        applies: |d| mentions(d, "rep") && d.our_trap().is_some() && d.only_in(&[("rflags", STATUS_FLAGS)]),
+    },
+    KnownFault {
+        oracles: &[Native, Qemu],
+        rule: "the oracle lets a SHA operand be misaligned; Intel's manual gives these exception type 4",
+        applies: |d| d.is("sha1* sha256*") && is_misaligned(d),
+    },
+    KnownFault {
+        oracles: ALL,
+        rule: "F3 90 with REX.B is PAUSE on Intel, and XCHG R8 on AMD",
+        applies: |d| d.find("pause").is_some_and(|insn| matches!(insn.bytes(), [.., rex, 0x90] if rex & 0xf1 == 0x41)),
+    },
+    KnownFault {
+        oracles: ALL,
+        rule: "a later instruction reads the x87 opcode and addresses that isasim saved as zeros",
+        applies: |d| d.find("fnstenv* fnsave*").is_some_and(|saving| saving != &d.insns()[d.insns().len() - 1]) && !d.same_memory(),
+    },
+    KnownFault {
+        oracles: ALL,
+        rule: "the oracle makes some of an instruction's stores before it finds that another faults; isasim makes none",
+        applies: |d| {
+            let stores = matches!(d.our_trap(), Some(Trap::Memory(_))) && d.same_ending() && d.registers().next().is_none();
+            stores && d.is("enter* fxsave* xsave* fnsave* fnstenv*")
+        },
+    },
+    KnownFault {
+        oracles: &[Native],
+        rule: "AMD has bit 17 of MXCSR, which Intel reserves",
+        applies: |d| d.is("*ldmxcsr *rstor*") && d.theirs("mxcsr") >> 16 == 2,
+    },
+    KnownFault {
+        oracles: ALL,
+        rule: "a 16-bit MOVSXD reads four bytes on AMD, and two on Intel",
+        applies: |d| d.is("movsxd*r16,*") && d.our_trap().is_none() && d.their_signal().is_some(),
+    },
+    KnownFault {
+        oracles: &[Native],
+        rule: "isasim stops at the first element with an unmasked exception; processors add the other elements' flags",
+        applies: |d| matches!(d.our_trap(), Some(Trap::Float(_))) && d.only_in(&[("mxcsr", EXCEPTIONS)]),
+    },
+    // The rest are faults of the emulators, where processors agree with the manual.
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle never raises the denormal exception of SSE",
+        applies: |d| d.only_in(&[DENORMAL]) && d.ours("mxcsr") & 2 != 0,
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle does not keep the x87's C1, and misses most of its denormal exceptions",
+        applies: |d| d.is("f*") && d.only_in(&[C1_AND_DENORMAL, DENORMAL]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle does not detect overflow and underflow of the x87's stack",
+        applies: |d| d.is("f*") && d.ours("fstat") & STACK_FAULT == STACK_FAULT,
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle does not mark the destination of FST, FSTP or FXCH as in use",
+        applies: |d| d.is("fst fstp fxch") && d.only_in(&[("ftw", 0xff), C1_AND_DENORMAL]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle loads the reserved bits of the x87's control word, and ES and B, as they are in memory",
+        applies: |d| d.is("fldcw fldenv* frstor* fxrstor* xrstor*") && d.only_in(&[("fctrl", 0xe0c0), ("fstat", 0x8280)]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle's FINCSTP, FDECSTP and FPREM clear condition codes that processors leave",
+        applies: |d| d.is("fincstp fdecstp fprem*") && d.only_in(&[("fstat", 0x4702)]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle's FCOMI leaves OF, SF and AF, which the manual clears",
+        applies: |d| d.is("fcomi* fucomi*") && d.only_in(&[("rflags", 0x890), C1_AND_DENORMAL]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle works out circular functions in double precision, and the flags of transcendentals loosely",
+        applies: |d| d.is("fsin fcos fsincos fptan fpatan f2xm1 fyl2x*") && d.only_in(&[("st*", u64::MAX), ("fstat", 0x4700 | EXCEPTIONS), ("ftw", 0xff)]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle applies precision control to loads, and wraps the bad digits of FBLD",
+        applies: |d| d.is("fldl fbld") && d.only_in(&[("st*", u64::MAX), ("fstat", 0x222)]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle lays out saved state in its own way: reserved bytes, unasked components and their header",
+        applies: |d| d.is("fnstenv* fnsave* fxsave* xsave*") && d.same_ending() && !d.same_memory(),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle runs XSAVEC, which it lacks, as another instruction",
+        applies: |d| d.is("xsavec*"),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle omits #GP for reserved bits of MXCSR and for a segment base that is not canonical",
+        applies: |d| d.is("*ldmxcsr *rstor* wrfsbase wrgsbase") && matches!(d.our_trap(), Some(Trap::Architectural { .. })),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle omits the alignment check of some SSE instructions",
+        applies: |d| is_misaligned(d) && !d.same_ending(),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle faults on the masked elements of a load, and not on those of MASKMOVDQU nor on CLFLUSH",
+        applies: |d| d.is("*maskmov* clflush*") && !d.same_ending(),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle stores a part of a vector or of an x87 operand that faults",
+        applies: |d| {
+            let faults = matches!(d.our_trap(), Some(Trap::Memory(fault)) if fault.access == Access::Write);
+            faults && d.is("*mov* vextract* vcvtps2ph f*") && d.same_ending() && d.registers().all(|name| name == "mxcsr" || name == "fstat")
+        },
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle's estimates, minima, maxima and F16C conversions mishandle subnormals and MXCSR's modes",
+        applies: |d| d.is("*rcp* *rsqrt* min* vmin* max* vmax* vcvtph2ps vcvtps2ph") && d.only_in(&[("*mm*", u64::MAX), ("mxcsr", EXCEPTIONS)]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle picks between two NaNs as the x87 does, and SSE takes the first",
+        applies: |d| d.only_in(&[("*mm*", u64::MAX), DENORMAL]) && differs_only_in_nans(d),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle zero-extends the destination of a 32-bit BSF or BSR of zero",
+        applies: |d| d.is("bsfl bsrl") && d.only_in(&[("r*", !0 << 32)]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle mishandles a short RCL or RCR whose count is a multiple of the width with CF",
+        applies: |d| d.is("rclb rclw rcrb rcrw") && d.same_ending(),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle sign-extends RET's operand",
+        applies: |d| d.is("retq") && d.only_in(&[("rsp", !0xffff)]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle ignores REX.W on PCMPESTRI and PCMPESTRM",
+        applies: |d| d.is("*pcmpestr*q") && d.same_ending(),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle's segment selectors are not Linux's",
+        applies: |d| d.is("*sreg") && d.same_ending(),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle reads eight bytes for a 16-bit PUSH from memory",
+        applies: |d| d.is("pushw") && d.our_trap().is_none() && d.their_signal().is_some(),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle swaps 32 bits for a 16-bit BSWAP, which the manual leaves undefined",
+        applies: |d| d.is("bswapw") && d.only_in(&[("r*", u64::MAX)]),
+    },
+];
