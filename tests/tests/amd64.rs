@@ -65,7 +65,9 @@ fn holds(condition: u8, rflags: u64) -> bool {
 /// The fuzzer checks the flags that each instruction leaves. Within a block, conditions take shortcuts past them.
 #[test]
 fn conditions_agree_with_the_flags_of_the_instructions_before_them() {
-    let mut setters = String::from("btl %ecx, %eax; stc; cmc; adcx %rcx, %rax; adox %rcx, %rax; popcnt %rcx, %rax; tzcnt %ecx, %eax; blsr %rcx, %rax; bsf %cx, %ax; sahf");
+    let mut setters = String::from(
+        "btl %ecx, %eax; stc; cmc; adcx %rcx, %rax; adox %rcx, %rax; popcnt %rcx, %rax; tzcnt %ecx, %eax; blsr %rcx, %rax; bsf %cx, %ax; sahf",
+    );
     for (a, c) in [("%al", "%cl"), ("%ax", "%cx"), ("%eax", "%ecx"), ("%rax", "%rcx")] {
         setters.extend("add adc sub sbb cmp and xor test".split(' ').map(|name| format!("; {name} {c}, {a}")));
         setters.extend("inc dec neg mul imul".split(' ').map(|name| format!("; {name} {a}")));
@@ -75,8 +77,11 @@ fn conditions_agree_with_the_flags_of_the_instructions_before_them() {
     }
     let setters = assemble(&setters);
     // `setcc N(%rdi)` for each condition N, and then `int3`.
-    let readers: Vec<u8> = (0..16).flat_map(|condition| [0x0f, 0x90 + condition, 0x47, condition]).chain([0xcc]).collect();
-    let edges = [0u64, 1, 1 << 7, 1 << 15, 1 << 31, 1 << 32, 1 << 63].map(|edge| [edge, edge.wrapping_sub(1), edge + 1]).concat();
+    let readers: Vec<u8> =
+        (0..16).flat_map(|condition| [0x0f, 0x90 + condition, 0x47, condition]).chain([0xcc]).collect();
+    let edges = [0u64, 1, 1 << 7, 1 << 15, 1 << 31, 1 << 32, 1 << 63]
+        .map(|edge| [edge, edge.wrapping_sub(1), edge + 1])
+        .concat();
     let (mut machine, mut rng) = (machine("max"), fastrand::Rng::with_seed(1));
     for (index, last) in setters.iter().cycle().take(8 * setters.len()).enumerate() {
         let earlier = if index < setters.len() { &[][..] } else { &setters[rng.usize(..setters.len())] };
@@ -85,7 +90,8 @@ fn conditions_agree_with_the_flags_of_the_instructions_before_them() {
             let [rax, rcx] = [(); 2].map(|()| edges[rng.usize(..edges.len())]);
             let inputs = [("rax", rax), ("rcx", rcx), ("rdi", DATA), ("rflags", rng.u64(..))];
             assert_eq!(run(&mut machine, &inputs), Stop::Trap(END));
-            let expected: Vec<_> = (0..16).map(|condition| u8::from(holds(condition, get(&machine, "rflags")))).collect();
+            let expected: Vec<_> =
+                (0..16).map(|condition| u8::from(holds(condition, get(&machine, "rflags")))).collect();
             assert_eq!(machine.memory.slice(DATA, 16).unwrap(), expected, "{earlier:x?} {last:x?} on {inputs:x?}");
         }
     }
@@ -113,7 +119,11 @@ fn an_overlapping_copy_reads_what_it_has_written() {
 
 #[test]
 fn each_level_refuses_the_next_one_s_instructions() {
-    let needing = [("v1", "v2", "popcnt %eax, %eax; lahf; pshufb %xmm0, %xmm0; crc32 %al, %eax"), ("v2", "v3", "vzeroupper; lzcnt %eax, %eax; shlx %eax, %eax, %eax; vpaddb %ymm0, %ymm0, %ymm0; xgetbv"), ("v3", "max", "adcx %eax, %eax; aesenc %xmm0, %xmm0; sha1msg1 %xmm0, %xmm0")];
+    let needing = [
+        ("v1", "v2", "popcnt %eax, %eax; lahf; pshufb %xmm0, %xmm0; crc32 %al, %eax"),
+        ("v2", "v3", "vzeroupper; lzcnt %eax, %eax; shlx %eax, %eax, %eax; vpaddb %ymm0, %ymm0, %ymm0; xgetbv"),
+        ("v3", "max", "adcx %eax, %eax; aesenc %xmm0, %xmm0; sha1msg1 %xmm0, %xmm0"),
+    ];
     for (older, newer, source) in needing {
         for code in assemble(source) {
             let [refused, ran] = [older, newer].map(|cpu| {

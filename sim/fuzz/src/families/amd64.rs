@@ -21,7 +21,11 @@ pub static PROFILE: Option<Profile> = Some(Profile {
     encoding,
     adjust,
     known: known::FAULTS,
-    disassembler: Disassembler { arguments: |_| vec!["-triple=x86_64".into()], normalise: llvm::normalise, known: llvm::KNOWN },
+    disassembler: Disassembler {
+        arguments: |_| vec!["-triple=x86_64".into()],
+        normalise: llvm::normalise,
+        known: llvm::KNOWN,
+    },
 });
 
 fn state(cpu: Cpu) -> Vec<String> {
@@ -41,6 +45,10 @@ fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
     }
     // RAX picks the components, and the oracle may have more of them, so it must not be steered as an address.
     if is_xsave(&name) && draw.cpu.text(insn).contains("ax") {
+        return None;
+    }
+    // Unicorn's x87 keeps neither flags nor tags.
+    if draw.oracle == Unicorn && name.starts_with('f') {
         return None;
     }
     let mut bytes = insn.bytes().to_vec();
@@ -72,12 +80,14 @@ fn adjust(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
     let modes = if draw.one_in(2) { FLAGS } else { u64::MAX };
     let sticky = draw.pick(&[0, 0, 0x20, FLAGS]);
     mxcsr.set(regs, mxcsr.get(regs) & modes & (!FLAGS | sticky) | FLAGS << 7);
-    // Emulators do not act on unmasked exceptions.
-    if draw.oracle != Native || !draw.one_in(8) {
+    if !draw.one_in(8) {
         fctrl.set(regs, fctrl.get(regs) | FLAGS);
     }
     if !draw.one_in(16) {
         draw.keep(regs, "fstat", !0x7f);
+    }
+    if draw.oracle != Native {
+        suit_emulator(draw, regs);
     }
     if !draw.one_in(8) {
         // The stack is full but for the register that a push would take.
@@ -109,6 +119,17 @@ fn adjust(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
     }
 }
 
+/// Keeps to the modes that the emulators get right, and leaves the others to the native oracle. They ignore unmasked
+/// exceptions, apply precision control to more than arithmetic, and flush by other rules.
+fn suit_emulator(draw: &mut Draw<'_>, regs: &mut Regs) {
+    const MASKED_AND_EXTENDED: u64 = 0x33f;
+    const FZ_AND_DAZ: u64 = 0x8040;
+    let (mxcsr, fctrl) = (draw.register("mxcsr"), draw.register("fctrl"));
+    fctrl.set(regs, fctrl.get(regs) | MASKED_AND_EXTENDED);
+    // Unicorn raises no flag of MXCSR.
+    mxcsr.set(regs, mxcsr.get(regs) & !FZ_AND_DAZ | if draw.oracle == Unicorn { 0x3f } else { 0 });
+}
+
 fn small_indices(draw: &mut Draw<'_>, regs: &mut Regs, name: &str, wide: bool) {
     let Some(register) = draw.cpu.register(name) else { return };
     let mut bytes = vec![0; register.size()];
@@ -117,4 +138,3 @@ fn small_indices(draw: &mut Draw<'_>, regs: &mut Regs, name: &str, wide: bool) {
     }
     register.write(regs, &bytes);
 }
-

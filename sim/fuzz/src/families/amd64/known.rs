@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
+use isasim_core::float::Format;
 use isasim_core::{Access, Cause, Trap};
 
 use crate::OracleKind::{self, Native, Qemu, Unicorn};
-use crate::{Disagreement, KnownFault};
+use crate::{Disagreement, KnownFault, Signal};
 
 const ALL: &[OracleKind] = &[Native, Qemu, Unicorn];
 const EMULATORS: &[OracleKind] = &[Qemu, Unicorn];
 
 const STATUS_FLAGS: u64 = 0x8d5;
 const EXCEPTIONS: u64 = 0x3f;
+const C2: u128 = 1 << 10;
 /// SF and IE.
 const STACK_FAULT: u128 = 0x41;
 const DENORMAL: (&str, u64) = ("mxcsr", 2);
@@ -19,14 +21,20 @@ const C1_AND_DENORMAL: (&str, u64) = ("fstat", 0x202);
 
 /// Whether each quadword that differs in a vector register differs only where both sides have a NaN.
 fn differs_only_in_nans(d: &Disagreement<'_>) -> bool {
-    let [ours, theirs] = [d.ours, d.theirs].map(|outcome| outcome.state.as_chunks::<8>().0.iter().map(|bytes| u64::from_le_bytes(*bytes)));
+    let [ours, theirs] = [d.ours, d.theirs]
+        .map(|outcome| outcome.state.as_chunks::<8>().0.iter().map(|bytes| u64::from_le_bytes(*bytes)));
     let explained = |(x, y): (u64, u64)| {
         let single = |shift: u32| [x, y].map(|bits| (bits >> shift) as u32);
-        let same_or_nans = |pair: [u32; 2]| pair[0] == pair[1] || pair.iter().all(|&bits| f32::from_bits(bits).is_nan());
+        let same_or_nans =
+            |pair: [u32; 2]| pair[0] == pair[1] || pair.iter().all(|&bits| f32::from_bits(bits).is_nan());
         [x, y].iter().all(|&bits| f64::from_bits(bits).is_nan()) || same_or_nans(single(0)) && same_or_nans(single(32))
     };
     let first = d.layout.cells.iter().find(|cell| cell.register.bits > 80).map_or(0, |cell| cell.range.start / 8);
     ours.zip(theirs).skip(first).all(explained)
+}
+
+fn has_one_register(text: &str) -> bool {
+    text.split_once(", ").is_some_and(|(first, second)| first.ends_with(second))
 }
 
 fn is_misaligned(d: &Disagreement<'_>) -> bool {
@@ -83,13 +91,17 @@ pub const FAULTS: &[KnownFault] = &[
     KnownFault {
         oracles: ALL,
         rule: "a later instruction reads the x87 opcode and addresses that isasim saved as zeros",
-        applies: |d| d.find("fnstenv* fnsave*").is_some_and(|saving| saving != &d.insns()[d.insns().len() - 1]) && !d.same_memory(),
+        applies: |d| {
+            d.find("fnstenv* fnsave*").is_some_and(|saving| saving != &d.insns()[d.insns().len() - 1])
+                && !d.same_memory()
+        },
     },
     KnownFault {
         oracles: ALL,
         rule: "the oracle makes some of an instruction's stores before it finds that another faults; isasim makes none",
         applies: |d| {
-            let stores = matches!(d.our_trap(), Some(Trap::Memory(_))) && d.same_ending() && d.registers().next().is_none();
+            let stores =
+                matches!(d.our_trap(), Some(Trap::Memory(_))) && d.same_ending() && d.registers().next().is_none();
             stores && d.is("enter* fxsave* xsave* fnsave* fnstenv*")
         },
     },
@@ -115,59 +127,56 @@ pub const FAULTS: &[KnownFault] = &[
         applies: |d| d.only_in(&[DENORMAL]) && d.ours("mxcsr") & 2 != 0,
     },
     KnownFault {
-        oracles: EMULATORS,
+        oracles: &[Qemu],
         rule: "the oracle does not keep the x87's C1, and misses most of its denormal exceptions",
         applies: |d| d.is("f*") && d.only_in(&[C1_AND_DENORMAL, DENORMAL]),
     },
     KnownFault {
-        oracles: EMULATORS,
+        oracles: &[Qemu],
         rule: "the oracle does not detect overflow and underflow of the x87's stack",
         applies: |d| d.is("f*") && d.ours("fstat") & STACK_FAULT == STACK_FAULT,
     },
     KnownFault {
-        oracles: EMULATORS,
-        rule: "the oracle does not mark the destination of FST, FSTP or FXCH as in use",
-        applies: |d| d.is("fst fstp fxch") && d.only_in(&[("ftw", 0xff), C1_AND_DENORMAL]),
-    },
-    KnownFault {
-        oracles: EMULATORS,
+        oracles: &[Qemu],
         rule: "the oracle loads the reserved bits of the x87's control word, and ES and B, as they are in memory",
-        applies: |d| d.is("fldcw fldenv* frstor* fxrstor* xrstor*") && d.only_in(&[("fctrl", 0xe0c0), ("fstat", 0x8280)]),
+        applies: |d| {
+            d.is("fldcw fldenv* frstor* fxrstor* xrstor*") && d.only_in(&[("fctrl", 0xe0c0), ("fstat", 0x8280)])
+        },
     },
     KnownFault {
-        oracles: EMULATORS,
-        rule: "the oracle's FINCSTP, FDECSTP and FPREM clear condition codes that processors leave",
-        applies: |d| d.is("fincstp fdecstp fprem*") && d.only_in(&[("fstat", 0x4702)]),
+        oracles: &[Qemu],
+        rule: "the oracle's FINCSTP, FDECSTP, FPREM and FSQRT change condition codes that processors leave",
+        applies: |d| d.is("fincstp fdecstp fprem* fsqrt") && d.only_in(&[("fstat", 0x4702)]),
     },
     KnownFault {
-        oracles: EMULATORS,
+        oracles: &[Qemu],
         rule: "the oracle's FCOMI leaves OF, SF and AF, which the manual clears",
         applies: |d| d.is("fcomi* fucomi*") && d.only_in(&[("rflags", 0x890), C1_AND_DENORMAL]),
     },
     KnownFault {
-        oracles: EMULATORS,
+        oracles: &[Qemu],
         rule: "the oracle works out circular functions in double precision, and the flags of transcendentals loosely",
-        applies: |d| d.is("fsin fcos fsincos fptan fpatan f2xm1 fyl2x*") && d.only_in(&[("st*", u64::MAX), ("fstat", 0x4700 | EXCEPTIONS), ("ftw", 0xff)]),
+        applies: |d| {
+            d.is("fsin fcos fsincos fptan fpatan f2xm1 fyl2x*")
+                && d.only_in(&[("st*", u64::MAX), ("fstat", 0x7f00 | EXCEPTIONS), ("ftw", 0xff)])
+        },
     },
     KnownFault {
-        oracles: EMULATORS,
-        rule: "the oracle applies precision control to loads, and wraps the bad digits of FBLD",
-        applies: |d| d.is("fldl fbld") && d.only_in(&[("st*", u64::MAX), ("fstat", 0x222)]),
-    },
-    KnownFault {
-        oracles: EMULATORS,
+        oracles: &[Qemu],
         rule: "the oracle lays out saved state in its own way: reserved bytes, unasked components and their header",
         applies: |d| d.is("fnstenv* fnsave* fxsave* xsave*") && d.same_ending() && !d.same_memory(),
     },
     KnownFault {
-        oracles: EMULATORS,
+        oracles: &[Qemu],
         rule: "the oracle runs XSAVEC, which it lacks, as another instruction",
         applies: |d| d.is("xsavec*"),
     },
     KnownFault {
         oracles: EMULATORS,
         rule: "the oracle omits #GP for reserved bits of MXCSR and for a segment base that is not canonical",
-        applies: |d| d.is("*ldmxcsr *rstor* wrfsbase wrgsbase") && matches!(d.our_trap(), Some(Trap::Architectural { .. })),
+        applies: |d| {
+            d.is("*ldmxcsr *rstor* wrfsbase wrgsbase") && matches!(d.our_trap(), Some(Trap::Architectural { .. }))
+        },
     },
     KnownFault {
         oracles: EMULATORS,
@@ -184,13 +193,11 @@ pub const FAULTS: &[KnownFault] = &[
         rule: "the oracle stores a part of a vector or of an x87 operand that faults",
         applies: |d| {
             let faults = matches!(d.our_trap(), Some(Trap::Memory(fault)) if fault.access == Access::Write);
-            faults && d.is("*mov* vextract* vcvtps2ph f*") && d.same_ending() && d.registers().all(|name| name == "mxcsr" || name == "fstat")
+            faults
+                && d.is("*mov* vextract* vcvtps2ph f*")
+                && d.same_ending()
+                && d.registers().all(|name| name == "mxcsr" || name == "fstat")
         },
-    },
-    KnownFault {
-        oracles: EMULATORS,
-        rule: "the oracle's estimates, minima, maxima and F16C conversions mishandle subnormals and MXCSR's modes",
-        applies: |d| d.is("*rcp* *rsqrt* min* vmin* max* vmax* vcvtph2ps vcvtps2ph") && d.only_in(&[("*mm*", u64::MAX), ("mxcsr", EXCEPTIONS)]),
     },
     KnownFault {
         oracles: EMULATORS,
@@ -231,5 +238,94 @@ pub const FAULTS: &[KnownFault] = &[
         oracles: EMULATORS,
         rule: "the oracle swaps 32 bits for a 16-bit BSWAP, which the manual leaves undefined",
         applies: |d| d.is("bswapw") && d.only_in(&[("r*", u64::MAX)]),
+    },
+    KnownFault {
+        oracles: EMULATORS,
+        rule: "the oracle's estimates take and give subnormals, which the manual flushes",
+        applies: |d| d.is("*rcp* *rsqrt*") && d.only_in(&[("*mm*", u64::MAX), ("mxcsr", EXCEPTIONS)]),
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "the oracle does not mark the destination of FST, FSTP or FXCH as in use, and its FSTP stores an empty register",
+        applies: |d| {
+            d.is("fst fstp fxch")
+                && (d.only_in(&[("ftw", 0xff), C1_AND_DENORMAL]) || d.is("fstpnce*") && d.same_ending())
+        },
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "the oracle reduces the operands of FPREM by another number of binades, as the manual allows",
+        applies: |d| d.is("fprem*") && d.ours("fstat") & C2 != 0 && d.only_in(&[("st*", u64::MAX), ("fstat", 0x4702)]),
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "the oracle quiets a signalling NaN from memory before the x87 picks between two NaNs",
+        applies: |d| {
+            d.is("fadd* fmul* fsub* fdiv*")
+                && d.only_in(&[("st0", u64::MAX), C1_AND_DENORMAL])
+                && [d.ours("st0"), d.theirs("st0")].iter().all(|&x| Format::Extended.is_nan(x))
+        },
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "the oracle reads 16 bytes for a scalar FMA",
+        applies: |d| d.is("vf*ss vf*sd") && d.our_trap().is_none() && d.their_signal().is_some(),
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "the oracle ignores a pending exception of the x87",
+        applies: |d| d.is("fldcw fldenv* frstor* fxrstor* xrstor*") && matches!(d.our_trap(), Some(Trap::Float(_))),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn refuses REX.R on MOV of an immediate, spare bits of a comparison's predicate, and some hints",
+        applies: |d| d.is("mov*imm* cmpp* cmps*imm8 reservednop*") && d.their_signal() == Some(Signal::Illegal),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn gets BLSI's carry wrong, and BZHI, BEXTR and PDEP with a large index, length or mask",
+        applies: |d| d.is("blsi* bzhi* bextr* pdep*") && d.same_ending() && d.same_memory(),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn takes SPL for AH in LAHF and SAHF with REX",
+        applies: |d| d.find("lahf sahf").is_some_and(|insn| insn.bytes().iter().any(|byte| byte >> 4 == 4)),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn writes more of the register than a 16-bit ENTER or a failed CMPXCHG does",
+        applies: |d| d.is("enter cmpxchgl") && d.only_in(&[("r*", !0xffff)]),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn's flags are stale after a fault or a REP, and wrong after LOCK NEG",
+        applies: |d| {
+            (d.our_trap().is_some() || mentions(d, "rep") || mentions(d, "lock neg"))
+                && d.only_in(&[("rflags", STATUS_FLAGS)])
+        },
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn runs in kernel mode, where POPF changes IF",
+        applies: |d| d.is("popf*") && d.only_in(&[("rflags", 1 << 9)]),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn overwrites the source of a horizontal operation on one register",
+        applies: |d| d.find("phadd* phsub* hadd* hsub*").is_some_and(|insn| has_one_register(&d.cpu().text(insn))),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn mishandles the end of a string in a search for a substring",
+        applies: |d| {
+            d.find("pcmp*str*").is_some_and(|insn| insn.bytes().last().is_some_and(|control| control & 0xc == 0xc))
+        },
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn loads a part of a vector that faults",
+        applies: |d| {
+            matches!(d.our_trap(), Some(Trap::Memory(_))) && d.only_in(&[("xmm*", u64::MAX), ("rflags", STATUS_FLAGS)])
+        },
     },
 ];

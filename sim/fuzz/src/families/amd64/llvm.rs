@@ -12,16 +12,21 @@ fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|each| each == word)
 }
 
-/// An immediate without regard to its sign, or an address without what has no effect in it.
+/// An operand without regard to the sign of a number, or to what has no effect in an address.
 fn normal_operand(operand: &str) -> String {
-    if let Some(Ok(number)) = operand.strip_prefix('$').map(str::parse::<i128>) {
-        let bits = [8, 16, 32, 64].into_iter().find(|bits| number >> (bits - 1) == 1);
-        return format!("${}", bits.map_or(number, |bits| number - (1 << bits)));
-    }
+    let digits = operand.rsplit(['$', ':', '*']).next().unwrap_or_default();
+    let operand = match digits.parse::<i128>() {
+        Ok(number) => {
+            let widths = if operand.starts_with('$') { &[8, 16, 32, 64][..] } else { &[32, 64] };
+            let bits = widths.iter().find(|&bits| number >> (bits - 1) == 1);
+            operand.replace(digits, &bits.map_or(number, |bits| number - (1 << bits)).to_string())
+        }
+        Err(_) => operand.to_owned(),
+    };
     let no_index =
         ["riz", "eiz"].iter().flat_map(|name| [",2", ",4", ",8", ""].map(|scale| format!(",%{name}{scale}")));
     let idle = ["%cs:", "%ds:", "%es:", "%ss:"].map(String::from).into_iter().chain(no_index).chain(["()".into()]);
-    let operand = idle.fold(operand.to_owned(), |operand, idle| operand.replace(&idle, ""));
+    let operand = idle.fold(operand, |operand, idle| operand.replace(&idle, ""));
     if operand.is_empty() { "0".into() } else { operand }
 }
 
@@ -63,7 +68,9 @@ pub fn normalise(insn: &Insn, text: &str) -> String {
         operands.insert(0, "$1".into());
     } else if has_stem("imul") && operands.len() == 2 && operands[0].starts_with('$') {
         operands.push(operands[1].clone());
-    } else if has_stem("lea") && let [address, _] = &mut operands[..] {
+    } else if has_stem("lea")
+        && let [address, _] = &mut operands[..]
+    {
         *address = address.rsplit(':').next().unwrap_or_default().into();
     } else if has_stem("xchg") {
         operands.sort();
@@ -74,7 +81,7 @@ pub fn normalise(insn: &Insn, text: &str) -> String {
     } else if has_stem("xlat") || operands == ["%st(1)"] || operands == ["%st", "%st(1)"] && name.ends_with('p') {
         operands.clear();
     }
-    let unsized_stems = "enter leave loopne loope loop fldenv fnstenv frstor fnsave rdfsbase rdgsbase wrfsbase wrgsbase pcmpestri pcmpestrm vpcmpestri vpcmpestrm";
+    let unsized_stems = "lkgs enter leave loopne loope loop fldenv fnstenv frstor fnsave rdfsbase rdgsbase wrfsbase wrgsbase pcmpestri pcmpestrm vpcmpestri vpcmpestrm";
     name = unsized_stems.split(' ').find(|stem| name.starts_with(stem)).unwrap_or(name);
     match (name, operands.join(", ").as_str()) {
         ("xchgw", "%ax, %ax") | ("xchgq", "%rax, %rax") => "nop".into(),
@@ -112,17 +119,17 @@ pub const KNOWN: &[KnownMismatch] = &[
     KnownMismatch {
         rule: "llvm-mc overlooks a LOCK, 66, F2, F3 or REX prefix that makes the instruction undefined",
         applies: |m| {
-            let before_vex = matches!(opcode(m), [0x62 | 0xc4 | 0xc5, ..]) && !prefixes(m).is_empty();
+            let before_vex = matches!(opcode(m), [0x62 | 0x8f | 0xc4 | 0xc5, ..]) && !prefixes(m).is_empty();
             let on_escape = matches!(opcode(m), [0x0f, ..]) && has_prefix(m, &[0x66, 0xf2, 0xf3]);
             m.insn.is_none() && (before_vex || on_escape || has_prefix(m, &[0xf0]))
         },
     },
     KnownMismatch {
-        rule: "llvm-mc knows APX and AVX10, and accepts EVEX encodings and gathers that the manual forbids",
+        rule: "llvm-mc knows APX, AVX10 and newer AMX, and accepts EVEX encodings and gathers that the manual forbids",
         applies: |m| {
             m.insn.is_none()
                 && (matches!(opcode(m), [0x62 | 0xd5, ..])
-                    || m.theirs.as_ref().is_some_and(|text| text.contains("gather")))
+                    || m.theirs.as_ref().is_some_and(|text| text.contains("gather") || text.contains("%tmm")))
         },
     },
     KnownMismatch {
@@ -152,10 +159,13 @@ pub const KNOWN: &[KnownMismatch] = &[
         },
     },
     KnownMismatch {
-        rule: "llvm-mc loses track among several of 66, 67, F2 and F3, or of a REX that another prefix follows",
+        rule: "llvm-mc loses track among several of 66, 67, F0, F2 and F3, or between one and REX",
         applies: |m| {
             let sizing = prefixes(m).iter().filter(|prefix| matches!(prefix, 0x66 | 0x67 | 0xf2 | 0xf3)).count();
-            sizing > 1 && has_prefix(m, &[0xf2, 0xf3])
+            let wide = prefixes(m).last().is_some_and(|rex| rex & 0xf8 == 0x48)
+                && matches!(opcode(m), [0x0f, 0x7e | 0xa0 | 0xa1 | 0xa8 | 0xa9 | 0xae | 0xd6, ..]);
+            sizing > 1 && has_prefix(m, &[0xf0, 0xf2, 0xf3])
+                || sizing > 0 && wide
                 || prefixes(m).iter().rev().skip(1).any(|prefix| prefix >> 4 == 4)
         },
     },
@@ -168,11 +178,20 @@ pub const KNOWN: &[KnownMismatch] = &[
     },
     KnownMismatch {
         rule: "llvm-mc accepts a move to CS, registers that do not exist, and PadLock without its prefix; it knows MOVRS",
-        applies: |m| m.insn.is_none() && matches!(opcode(m), [0x8c | 0x8e, ..] | [0x0f, 0x20..=0x23 | 0xa6 | 0xa7, ..] | [0x0f, 0x38, 0x8a | 0x8b, ..]),
+        applies: |m| {
+            m.insn.is_none()
+                && matches!(
+                    opcode(m),
+                    [0x8c | 0x8e, ..] | [0x0f, 0x20..=0x23 | 0xa6 | 0xa7, ..] | [0x0f, 0x38, 0x8a | 0x8b, ..]
+                )
+        },
     },
     KnownMismatch {
         rule: "llvm-mc refuses privileged instructions with a mod field or a prefix that processors ignore",
-        applies: |m| m.theirs.is_none() && m.insn.is_some_and(|insn| m.cpu.isa().decoder.form(insn.form).support == Support::Privileged),
+        applies: |m| {
+            m.theirs.is_none()
+                && m.insn.is_some_and(|insn| m.cpu.isa().decoder.form(insn.form).support == Support::Privileged)
+        },
     },
     KnownMismatch {
         rule: "llvm-mc reads MOVSXD without REX.W as another instruction, or not at all",
