@@ -110,6 +110,14 @@ fn a_repeat_is_one_instruction_and_stops_at_the_element_that_faults() {
 }
 
 #[test]
+fn a_store_faults_even_if_it_would_store_nothing() {
+    let fault = Trap::Memory(MemoryFault { address: DATA_END, access: Access::Write, cause: Cause::Unmapped });
+    check("v1", "maskmovdqu %xmm0, %xmm0", &[("rdi", DATA_END)], fault, &[]);
+    // The stack is empty, and that exception is unmasked.
+    check("v1", "fsts (%rdi)", &[("rdi", DATA_END), ("fctrl", 0x37e)], fault, &[("fstat", 0)]);
+}
+
+#[test]
 fn an_overlapping_copy_reads_what_it_has_written() {
     let machine = check("v1", "rep movsb", &[("rsi", DATA), ("rdi", DATA + 3), ("rcx", 7)], END, &[]);
     assert_eq!(machine.memory.slice(DATA, 11).unwrap(), [0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 10]);

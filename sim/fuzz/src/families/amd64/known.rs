@@ -13,6 +13,7 @@ const EMULATORS: &[OracleKind] = &[Qemu, Unicorn];
 
 const STATUS_FLAGS: u64 = 0x8d5;
 const EXCEPTIONS: u64 = 0x3f;
+const ERROR_SUMMARY: u128 = 1 << 7;
 const C2: u128 = 1 << 10;
 /// SF and IE.
 const STACK_FAULT: u128 = 0x41;
@@ -108,7 +109,10 @@ pub const FAULTS: &[KnownFault] = &[
     KnownFault {
         oracles: &[Native],
         rule: "AMD has bit 17 of MXCSR, which Intel reserves",
-        applies: |d| d.is("*ldmxcsr *rstor*") && d.theirs("mxcsr") >> 16 == 2,
+        applies: |d| {
+            d.is("*ldmxcsr *rstor*")
+                && d.layout.cell("mxcsr").is_some_and(|cell| d.theirs.state[cell.range.start + 2] == 2)
+        },
     },
     KnownFault {
         oracles: ALL,
@@ -267,14 +271,28 @@ pub const FAULTS: &[KnownFault] = &[
         },
     },
     KnownFault {
-        oracles: &[Qemu],
-        rule: "the oracle reads 16 bytes for a scalar FMA",
-        applies: |d| d.is("vf*ss vf*sd") && d.our_trap().is_none() && d.their_signal().is_some(),
+        oracles: EMULATORS,
+        rule: "the oracle reads 16 bytes for a scalar FMA or rounding, or a conversion that widens",
+        applies: |d| {
+            d.is("vf*ss vf*sd *rounds* *cvtps2pd *cvtdq2pd") && d.our_trap().is_none() && d.their_signal().is_some()
+        },
     },
     KnownFault {
         oracles: &[Qemu],
-        rule: "the oracle ignores a pending exception of the x87",
-        applies: |d| d.is("fldcw fldenv* frstor* fxrstor* xrstor*") && matches!(d.our_trap(), Some(Trap::Float(_))),
+        rule: "the oracle does not wrap the 32-bit addresses of a gather",
+        applies: |d| {
+            d.find("*gather*").is_some_and(|insn| insn.bytes()[..2].contains(&0x67)) && d.their_signal().is_some()
+        },
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "the oracle takes more than one bit as the carry into RCL or RCR after a shift",
+        applies: |d| d.is("rcl* rcr*") && d.is("sh* sa*"),
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "the oracle ignores the x87's unmasked exceptions",
+        applies: |d| d.is("f*") && d.ours("fstat") & ERROR_SUMMARY != 0,
     },
     KnownFault {
         oracles: &[Unicorn],
@@ -294,20 +312,27 @@ pub const FAULTS: &[KnownFault] = &[
     KnownFault {
         oracles: &[Unicorn],
         rule: "unicorn writes more of the register than a 16-bit ENTER or a failed CMPXCHG does",
-        applies: |d| d.is("enter cmpxchgl") && d.only_in(&[("r*", !0xffff)]),
+        applies: |d| d.is("enter* cmpxchgl") && d.only_in(&[("r*", !0xffff)]),
     },
     KnownFault {
         oracles: &[Unicorn],
-        rule: "unicorn's flags are stale after a fault or a REP, and wrong after LOCK NEG",
-        applies: |d| {
-            (d.our_trap().is_some() || mentions(d, "rep") || mentions(d, "lock neg"))
-                && d.only_in(&[("rflags", STATUS_FLAGS)])
-        },
+        rule: "unicorn omits ENTER's check of the new top of the stack",
+        applies: |d| d.is("enter*") && d.our_trap().is_some() && d.their_signal().is_none(),
     },
     KnownFault {
         oracles: &[Unicorn],
-        rule: "unicorn runs in kernel mode, where POPF changes IF",
-        applies: |d| d.is("popf*") && d.only_in(&[("rflags", 1 << 9)]),
+        rule: "unicorn loses the flags of an instruction before a REP or a CMPXCHG of a pair",
+        applies: |d| d.insns().len() > 1 && (mentions(d, "rep") || d.is("cmpxchg8b* cmpxchg16b*")),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn's flags are stale after a fault, and wrong after LOCK NEG",
+        applies: |d| (d.our_trap().is_some() || mentions(d, "lock neg")) && d.only_in(&[("rflags", STATUS_FLAGS)]),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn runs in kernel mode, where POPF changes IF and IOPL",
+        applies: |d| d.is("popf*") && d.only_in(&[("rflags", 0x3200)]),
     },
     KnownFault {
         oracles: &[Unicorn],
