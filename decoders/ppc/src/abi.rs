@@ -2,11 +2,8 @@
 
 use isasim_core::{Abi, ArgumentSlots, CConvention, GoConvention, NarrowIntegers, SingleLayout};
 
-/// ELFv1, whose frames start with six doublewords. Big-endian ELFv2 differs only for arguments in memory.
-pub static BIG_ENDIAN: Abi = Abi { c: CConvention { stack_args: 48, ..ELF_V2.c }, ..ELF_V2 };
-pub static LITTLE_ENDIAN: Abi = ELF_V2;
-
-const ELF_V2: Abi = Abi {
+/// ELFv2. Under ELFv1 the arguments in memory start two doublewords further up.
+pub static ABI: Abi = Abi {
     stack_pointer: "r1",
     link: Some("lr"),
     frame_pointer: None,

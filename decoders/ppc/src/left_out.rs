@@ -187,8 +187,6 @@ pub const MMA: Extension = Extension { name: "matrix-multiply assist", needs: V3
 #[rustfmt::skip]
 pub const FACILITIES: Extension = Extension { name: "optional facilities", needs: BASE, rows: &[
     unimplemented("scv",     "010001 -------------- LEV:7 --- 0 1", "{LEV}").needs(V3_0),
-    unimplemented("copy",    "011111 ---- 1 RA:5 RB:5 1100000110 -", "{RA|0}, {RB}").needs(V3_0),
-    unimplemented("paste.",  "011111 ---- L:1 RA:5 RB:5 1110000110 1", "{RA|0}, {RB}, {L}").needs(V3_0),
     unimplemented("rfebb",   "010011 -------------- S:1 0010010010 -", "{S}"),
     unimplemented("clrbhrb", "011111 --------------- 0110101110 -", ""),
     unimplemented("mfbhrbe", "011111 RT:5 BHRBE:10 0100101110 -", "{RT}, {BHRBE}"),

@@ -24,7 +24,7 @@ pub static ISA: Isa = Isa {
     registers: registers::describe,
     reset: registers::reset,
     float: float::status::UNIT,
-    abi: |port| if port == Port::Ppc64 { &abi::BIG_ENDIAN } else { &abi::LITTLE_ENDIAN },
+    abi: |_| &abi::ABI,
     demo: |port| match port {
         Port::Ppc64 => include_bytes!("../demo/ppc64.elf"),
         _ => include_bytes!("../demo/ppc64le.elf"),

@@ -2,7 +2,7 @@
 
 use isasim_core::BinOp::{self, Add, And, MaxS, MaxU, MinS, MinU, Or, Xor};
 use isasim_core::{
-    Access, Builder, Cause, Cond, Endian, Extension, Fields, Illegal, Mem, MemoryFault, Reg, Val, Width, row,
+    Access, Builder, Cause, Cond, Endian, Extension, Fields, Illegal, Mem, MemoryFault, Reg, Trap, Val, Width, row,
 };
 
 use crate::aliases;
@@ -51,10 +51,12 @@ pub const STORAGE: Extension = Extension { name: "storage control", needs: BASE,
     row("dstst{T}", "011111 T:1 -- STRM:2 RA:5 RB:5 0101110110 -", "{RA}, {RB}, {STRM}", nothing).needs(VMX),
     row("dss",      "011111 0 -- STRM:2 ---------- 1100110110 -", "{STRM}", nothing).needs(VMX),
     row("dssall",   "011111 1 -------------- 1100110110 -", "", nothing).needs(VMX),
-    row("dcbf",  "011111 -- L:3 RA:5 RB:5 0001010110 -", "{RA|0}, {RB}, {L}", flush_data).alias(aliases::dcbf),
-    row("dcbst", "011111 ----- RA:5 RB:5 0000110110 -", "{RA|0}, {RB}", flush),
-    row("icbi",  "011111 ----- RA:5 RB:5 1111010110 -", "{RA|0}, {RB}", flush),
-    row("dcbz",  "011111 ----- RA:5 RB:5 1111110110 -", "{RA|0}, {RB}", zero_block),
+    row("dcbf",   "011111 -- L:3 RA:5 RB:5 0001010110 -", "{RA|0}, {RB}, {L}", flush_data).alias(aliases::dcbf),
+    row("dcbst",  "011111 ----- RA:5 RB:5 0000110110 -", "{RA|0}, {RB}", flush),
+    row("icbi",   "011111 ----- RA:5 RB:5 1111010110 -", "{RA|0}, {RB}", flush),
+    row("dcbz",   "011111 ----- RA:5 RB:5 1111110110 -", "{RA|0}, {RB}", zero_block),
+    row("copy",   "011111 ---- 1 RA:5 RB:5 1100000110 -", "{RA|0}, {RB}", copy).needs(V3_0),
+    row("paste.", "011111 ---- L:1 RA:5 RB:5 1110000110 1", "{RA|0}, {RB}, {L}", paste).needs(V3_0),
     // These are no-ops before version 3.1B, and after it unless the system turns them on.
     row("hashst",  "011111 D[7:3] RA:5 RB:5 1011010010 D[8]", "{RB}, {offset}({RA})", hash),
     row("hashchk", "011111 D[7:3] RA:5 RB:5 1011110010 D[8]", "{RB}, {offset}({RA})", hash),
@@ -77,6 +79,24 @@ fn flush_data(b: &mut Builder, i: Fields) {
 
 fn hash(b: &mut Builder, i: Fields) {
     invalid_if(b, b.cpu().supports(V3_1) && !i.flag("RA"), "RA must not be 0");
+}
+
+/// Nothing can be pasted, so the copy buffer need not be kept.
+fn copy(b: &mut Builder, i: Fields) {
+    let address = indexed(b, i);
+    b.check_alignment(Access::Read, address, 0, CACHE_BLOCK as u8);
+    b.helper(move |cx| {
+        let block = cx.get(address);
+        Ok(cx.bus().read(block, &mut [0; CACHE_BLOCK as usize])?)
+    });
+}
+
+/// The target must belong to an accelerator, and there is none.
+fn paste(b: &mut Builder, i: Fields) {
+    let address = indexed(b, i);
+    b.check_alignment(Access::Write, address, 0, CACHE_BLOCK as u8);
+    b.probe(Access::Write, address, 0, CACHE_BLOCK as usize);
+    b.trap(Trap::Architectural { name: "data storage interrupt: paste to ordinary memory", code: 0x300 });
 }
 
 fn zero_block(b: &mut Builder, i: Fields) {

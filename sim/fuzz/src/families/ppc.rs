@@ -50,7 +50,7 @@ fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
         "mfocrf" | "mtocrf" => with(12, 8, 1 << draw.rng.u32(..8)),
         "lwat" | "ldat" | "stwat" | "stdat" => with(11, 5, draw.pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 24, 25, 28])),
         "xxgenpcvbm" | "xxgenpcvhm" | "xxgenpcvwm" | "xxgenpcvdm" => with(16, 5, draw.rng.u64(..5)),
-        "mftb" | "wait" => return None,
+        "mftb" | "wait" | "copy" | "paste" => return None,
         _ => word,
     };
     endian.write(&mut bytes[..4], word);

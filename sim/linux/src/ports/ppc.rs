@@ -4,7 +4,7 @@ use crate::Process;
 use crate::abi::*;
 use crate::calls::{Answer, Syscall, call};
 use crate::record::{Record, reorder_all};
-use crate::signal::Frame;
+use crate::signal::{Frame, Signal, SignalInfo};
 use crate::vdso::FrameDescription;
 use isasim_core::{Access, Cause, Cpu, Endian, Port, Trap};
 use isasim_loader::PpcAbi;
@@ -34,6 +34,7 @@ const PPC64: KernelAbi = KernelAbi {
     set_tls: |p, address| p.set("r13", address),
     capabilities,
     start,
+    trap_signal,
     enter_handler,
     trampoline,
     frame_description: Some(describe_frame),
@@ -125,6 +126,15 @@ fn capabilities(cpu: Cpu) -> Capabilities {
         hwcap2: Some(HWCAP2 | bits("crypto", 0x200_0000) | power9 | bits("isa3.1", 0x4_0000)),
         platform: Some(platforms.into_iter().find(|(feature, _)| cpu.has(feature)).map_or("power8", |found| found.1)),
         extra: CACHE_BLOCKS.into(),
+    }
+}
+
+fn trap_signal(p: &mut Process, trap: Trap) -> SignalInfo {
+    const BUS_OBJERR: i32 = 3;
+    match trap {
+        // The only one is a paste to ordinary memory.
+        Trap::Architectural { .. } => SignalInfo::fault(Signal::BUS, BUS_OBJERR, p.pc()),
+        _ => SignalInfo::for_trap(trap, p.pc()),
     }
 }
 
