@@ -173,6 +173,9 @@ pub enum Cond {
     NoBits,
     /// `a & b != 0`
     AnyBits,
+    /// `a + b` does not fit, as signed numbers.
+    SumOverflows,
+    SumFits,
 }
 
 impl Cond {
@@ -203,18 +206,26 @@ impl Cond {
             Self::GtU => a > b,
             Self::NoBits => a & b == 0,
             Self::AnyBits => a & b != 0,
+            Self::SumOverflows | Self::SumFits => {
+                let overflows = if narrow {
+                    (a as i32).overflowing_add(b as i32).1
+                } else {
+                    (a as i64).overflowing_add(b as i64).1
+                };
+                overflows == (self == Self::SumOverflows)
+            }
         }
     }
 
     pub fn negated(self) -> Self {
         use Cond::*;
-        [Ne, Eq, GeS, LtS, GtS, LeS, GeU, LtU, GtU, LeU, AnyBits, NoBits][self as usize]
+        [Ne, Eq, GeS, LtS, GtS, LeS, GeU, LtU, GtU, LeU, AnyBits, NoBits, SumFits, SumOverflows][self as usize]
     }
 
     /// The relation that holds with the operands exchanged.
     pub fn swapped(self) -> Self {
         use Cond::*;
-        [Eq, Ne, GtS, LeS, GeS, LtS, GtU, LeU, GeU, LtU, NoBits, AnyBits][self as usize]
+        [Eq, Ne, GtS, LeS, GeS, LtS, GtU, LeU, GeU, LtU, NoBits, AnyBits, SumOverflows, SumFits][self as usize]
     }
 }
 

@@ -81,6 +81,17 @@ pub enum Val {
     Imm(u64),
 }
 
+impl Val {
+    /// The slot, unless it is a constant.
+    #[inline]
+    pub fn reg(self) -> Option<Reg> {
+        match self {
+            Self::Reg(reg) => Some(reg),
+            Self::Imm(_) => None,
+        }
+    }
+}
+
 impl From<Reg> for Val {
     fn from(reg: Reg) -> Self {
         if reg == Reg::ZERO { Self::Imm(0) } else { Self::Reg(reg) }

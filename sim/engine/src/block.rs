@@ -176,6 +176,9 @@ impl BlockBuilder {
             let annulled =
                 test.constant().map_or(test.negated(), |taken| if taken { Test::NEVER } else { Test::ALWAYS });
             self.jump(annulled, Val::Imm(slot.next_pc()), JumpKind::Plain);
+            if annulled == Test::ALWAYS {
+                return Some(false);
+            }
             test = Test::ALWAYS;
         }
         let (site, first_node) = (self.here(), self.block.nodes.len());
@@ -199,25 +202,47 @@ impl BlockBuilder {
 
 /// Drops results, such as most flags, that are overwritten before anything can read them or leave the block.
 fn drop_dead_writes(nodes: &mut Vec<Node>) {
-    let (mut overwritten, mut depth) = (SlotSet::default(), 0);
+    let (mut overwritten, mut wanted_temporaries, mut depth) = (SlotSet::default(), SlotSet::default(), 0);
     for index in (0..nodes.len()).rev() {
-        let Action::Op(op) = &nodes[index].action else {
-            overwritten = SlotSet::default();
-            continue;
+        let op = match &nodes[index].action {
+            Action::Op(op) => op,
+            action => {
+                if let Action::Jump { test, target, .. } = *action {
+                    [test.a, test.b, target]
+                        .into_iter()
+                        .filter_map(Val::reg)
+                        .for_each(|reg| wanted_temporaries.insert(reg));
+                }
+                overwritten = SlotSet::default();
+                continue;
+            }
         };
         match op {
             Op::EndIf => depth += 1,
             Op::If(_) => depth -= 1,
+            Op::Helper(_) => wanted_temporaries = SlotSet::ALL,
             _ => {}
         }
         let written = || op.writes().into_iter().flat_map(Span::slots);
+        let is_dead = |slot: Reg| {
+            if slot.is_temporary() { !wanted_temporaries.contains(slot) } else { overwritten.contains(slot) }
+        };
+        if op.is_pure() && op.writes().is_some() && written().all(is_dead) {
+            nodes.remove(index);
+            continue;
+        }
+        for slot in written().filter(|_| depth == 0) {
+            overwritten.insert(slot);
+            wanted_temporaries.remove(slot);
+        }
+        op.reads(|span| {
+            for slot in span.slots() {
+                overwritten.remove(slot);
+                wanted_temporaries.insert(slot);
+            }
+        });
         if op.may_trap() {
             overwritten = SlotSet::default();
-        } else if op.is_pure() && written().all(|slot| overwritten.contains(slot)) {
-            nodes.remove(index);
-        } else {
-            written().filter(|_| depth == 0).for_each(|slot| overwritten.insert(slot));
-            op.reads(|span| span.slots().for_each(|slot| overwritten.remove(slot)));
         }
     }
 }

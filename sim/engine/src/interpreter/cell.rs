@@ -7,7 +7,7 @@
 
 use isasim_core::lanes::{Kernel, V128};
 use isasim_core::op::{Op, Pure};
-use isasim_core::{Context, Cpu, Reg, Regs, Trap};
+use isasim_core::{Access, Context, Cpu, Reg, Regs, Trap};
 
 use super::Interpreter;
 use super::entry::EntryRef;
@@ -54,6 +54,16 @@ pub(super) struct Slot(u16);
 impl Slot {
     pub const fn of(reg: Reg) -> Self {
         Self(reg.index() as u16 * 8)
+    }
+
+    /// Sixteen bits for a handler that has no use for this operand.
+    pub fn from_number(number: u64) -> Self {
+        Self(number as u16)
+    }
+
+    #[inline(always)]
+    pub fn number(self) -> u64 {
+        self.0.into()
     }
 
     pub fn reg(self) -> Reg {
@@ -126,6 +136,15 @@ impl Cell {
 // SAFETY: every pointer in the interpreter leads to something that it owns itself.
 unsafe impl Send for Interpreter {}
 
+/// A way to let an access through by one page's flags. Either may refuse one that is allowed.
+#[derive(Clone, Copy)]
+pub(super) enum Check {
+    /// Refuses the last page of a mapping.
+    Quick,
+    /// Refuses an access that crosses pages.
+    OnePage,
+}
+
 /// What handlers seldom need.
 pub(super) struct Runtime {
     cpu: Cpu,
@@ -197,7 +216,7 @@ impl State {
 
     #[inline(always)]
     pub fn get(self, slot: Slot) -> u64 {
-        // SAFETY: a `Slot` is made only from a `Reg`, which lies in the register file.
+        // SAFETY: a `Slot` that a handler takes for one was made from a `Reg`, which lies in the register file.
         unsafe { self.slots.add(slot.0.into()).cast::<u64>().read() }
     }
 
@@ -280,8 +299,13 @@ impl State {
     /// Goes on after `count` more cells.
     #[inline(always)]
     pub fn skip(self, count: usize) -> i64 {
-        let next = Self { cell: self.cell.wrapping_add(1 + count), ..self };
+        let next = self.advanced(1 + count);
         next.defer_to(next.cell().handler)
+    }
+
+    #[inline(always)]
+    pub fn advanced(self, cells: usize) -> Self {
+        Self { cell: self.cell.wrapping_add(cells), ..self }
     }
 
     /// Lets another handler run this cell.
@@ -333,20 +357,34 @@ impl State {
         page < PAGES && unsafe { *self.window.sub(PAGES).add(page) } & flag.bits() != 0
     }
 
-    /// Reads guest memory, if that takes no more than a look at one page's flags.
+    /// Whether an access of `size` bytes, far less than a page, passes a check.
     #[inline(always)]
-    pub fn quick_read<const N: usize>(self, address: u64) -> Option<[u8; N]> {
-        // SAFETY: this page and the next are readable, and `N` is far less than a page.
-        self.page_has(address, Page::QUICK_READ)
+    fn allows(self, address: u64, size: usize, access: Access, check: Check) -> bool {
+        match (check, access) {
+            (Check::Quick, Access::Write) => self.page_has(address, Page::QUICK_WRITE),
+            (Check::Quick, _) => self.page_has(address, Page::QUICK_READ),
+            (Check::OnePage, _) if address % PAGE_SIZE > PAGE_SIZE - size as u64 => false,
+            (Check::OnePage, Access::Write) => {
+                self.page_has(address, Page::WRITE) && !self.page_has(address, Page::CODE)
+            }
+            (Check::OnePage, _) => self.page_has(address, Page::READ),
+        }
+    }
+
+    /// Reads guest memory, if the check allows it.
+    #[inline(always)]
+    pub fn read<const N: usize>(self, address: u64, check: Check) -> Option<[u8; N]> {
+        // SAFETY: either check vouches for all `N` bytes.
+        self.allows(address, N, Access::Read, check)
             .then(|| unsafe { self.window.add(address as usize).cast::<[u8; N]>().read() })
     }
 
     /// Writes guest memory on the same terms, and says whether it did.
     #[inline(always)]
-    pub fn quick_write<const N: usize>(self, address: u64, bytes: [u8; N]) -> bool {
-        let writable = self.page_has(address, Page::QUICK_WRITE);
+    pub fn write<const N: usize>(self, address: u64, bytes: [u8; N], check: Check) -> bool {
+        let writable = self.allows(address, N, Access::Write, check);
         if writable {
-            // SAFETY: this page and the next are writable, and `N` is far less than a page.
+            // SAFETY: either check vouches for all `N` bytes.
             unsafe { self.window.add(address as usize).cast::<[u8; N]>().write(bytes) };
         }
         writable

@@ -4,27 +4,25 @@ use isasim_core::op::Op;
 use isasim_core::{Test, Trap, Val};
 
 use super::cell::{Cell, Word, evaluate, handler};
+use super::common::{self, Form};
 use super::entry::Entries;
 use super::translate::{Translator, test_handler};
 use crate::block::Exit;
 
 pub(super) fn jump(t: &mut Translator, test: Test, target: Val, unretired: u32, entries: &mut Entries) {
-    let cell = match target {
-        Val::Imm(pc) if test == Test::ALWAYS => {
-            Cell { aux: Word { entry: entries.at(pc) }, ..Cell::new(handler!(|s| s.enter(s.entry(), s.count()))) }
-        }
-        Val::Imm(pc) => {
-            let handler = test_handler!(test, |s, taken| if taken { s.enter(s.entry(), s.count()) } else { s.next() });
-            Cell { aux: Word { entry: entries.at(pc) }, ..t.two_operands(handler, test.a, test.b) }
-        }
-        Val::Reg(_) => {
+    let (form, cell) = match (target, common::branch(test).filter(|_| test != Test::ALWAYS)) {
+        (Val::Imm(pc), Some((form, cell))) => (form, Cell { aux: Word { entry: entries.at(pc) }, ..cell }),
+        _ => {
             if test != Test::ALWAYS {
                 skip_unless(t, test, 1);
             }
-            Cell { a: t.slot(target), ..Cell::new(handler!(|s| s.enter_address(s.a(), s.count()))) }
+            match target {
+                Val::Imm(pc) => (Form::Jump, Cell { aux: Word { entry: entries.at(pc) }, ..common::blank() }),
+                Val::Reg(_) => (Form::JumpComputed, Cell { a: t.slot(target), ..common::blank() }),
+            }
         }
     };
-    t.push(cell.with_count(unretired as usize));
+    t.push_common((form, cell.with_count(unretired as usize)));
 }
 
 pub(super) fn skip_unless(t: &mut Translator, test: Test, count: usize) {

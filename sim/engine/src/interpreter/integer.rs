@@ -4,6 +4,7 @@ use isasim_core::op::{Bits, Pure};
 use isasim_core::{BinOp, Cond, Reg, Test, UnOp, Val, Width};
 
 use super::cell::{Cell, Handler, Slot, Word, handler, specialise};
+use super::common;
 use super::translate::{Translator, test_handler};
 
 fn emit(t: &mut Translator, handler: Handler, dst: Reg, a: Val, b: Val, aux: u64) {
@@ -12,8 +13,7 @@ fn emit(t: &mut Translator, handler: Handler, dst: Reg, a: Val, b: Val, aux: u64
 }
 
 pub(super) fn copy(t: &mut Translator, dst: Reg, src: Val) {
-    let handler = specialise!(IMM: bool = matches!(src, Val::Imm(_)) => handler!(|s| s.finish(s.b_or_imm(IMM))));
-    emit(t, handler, dst, Val::Imm(0), src, 0);
+    binary(t, BinOp::Add, Width::W64, dst, Val::Imm(0), src);
 }
 
 pub(super) fn unary(t: &mut Translator, op: UnOp, width: Width, dst: Reg, a: Val) {
@@ -26,8 +26,11 @@ pub(super) fn unary(t: &mut Translator, op: UnOp, width: Width, dst: Reg, a: Val
 
 pub(super) fn binary(t: &mut Translator, op: BinOp, width: Width, dst: Reg, a: Val, b: Val) {
     use BinOp::*;
+    if let Some(common) = common::binary(op, width, dst, a, b) {
+        return t.push_common(common);
+    }
     let handler = specialise!(OP: BinOp = op, [
-        Add, Sub, And, Or, Xor, AndNot, OrNot, Nor, Xnor, Shl, Shr, Sar, Rotl, Rotr,
+        And, Or, Xor, AndNot, OrNot, Nor, Xnor, Shl, Shr, Sar, Rotl, Rotr,
         Mul, MulHighS, MulHighU, MulHighSU, DivS, DivU, RemS, RemU, MinS, MinU, MaxS, MaxU
     ] => specialise!(WIDTH: Width = width, [Width::W64, Width::S32, Width::U32] =>
         specialise!(IMM: bool = matches!(b, Val::Imm(_)) =>
@@ -42,18 +45,14 @@ pub(super) fn add_scaled(t: &mut Translator, dst: Reg, a: Val, b: Val, shift: u8
 }
 
 pub(super) fn extract(t: &mut Translator, dst: Reg, a: Val, bits: Bits, signed: bool) {
-    match (signed, bits.lsb, bits.len) {
-        (false, 0, _) => binary(t, BinOp::And, Width::W64, dst, a, Val::Imm(bits.mask())),
-        (true, 0, 32) => emit(t, handler!(|s| s.finish(Width::S32.extend(s.a()))), dst, a, Val::Imm(0), 0),
-        (false, lsb, _) => {
-            let handler = handler!(|s| s.finish(s.a() >> s.aux() & s.imm()));
-            emit(t, handler, dst, a, Val::Imm(bits.mask() >> lsb), lsb.into());
-        }
-        (true, lsb, len) => {
-            let handler = handler!(|s| s.finish(((s.a() << s.imm()) as i64 >> s.aux()) as u64));
-            emit(t, handler, dst, a, Val::from(64 - lsb - len), (64 - len).into());
-        }
+    let a = t.slot(a);
+    if let Some(common) = common::extract(dst, a, bits, signed) {
+        return t.push_common(common);
     }
+    let handler = handler!(|s| s.finish(((s.a() << s.imm()) as i64 >> s.count()) as u64));
+    let cell =
+        Cell { d: Slot::of(dst), a, imm: Word { number: (64 - bits.lsb - bits.len).into() }, ..Cell::new(handler) };
+    t.push(cell.with_count((64 - bits.len).into()));
 }
 
 pub(super) fn insert(t: &mut Translator, dst: Reg, base: Val, field: Val, bits: Bits) {
@@ -64,7 +63,10 @@ pub(super) fn insert(t: &mut Translator, dst: Reg, base: Val, field: Val, bits: 
 }
 
 pub(super) fn compare(t: &mut Translator, dst: Reg, test: Test) {
-    emit(t, test_handler!(test, |s, holds| s.finish(holds.into())), dst, test.a, test.b, 0);
+    match common::compare(dst, test) {
+        Some(common) => t.push_common(common),
+        None => emit(t, test_handler!(test, |s, holds| s.finish(holds.into())), dst, test.a, test.b, 0),
+    }
 }
 
 pub(super) fn order(t: &mut Translator, dst: Reg, less: Test, results: [u8; 3]) {

@@ -1,9 +1,12 @@
 //! Handlers for loads and stores. Each has a quick path that looks at one page's flags, and an exact one.
 
+use std::hint::select_unpredictable;
+
 use isasim_core::op::{Address, Op, Partial};
 use isasim_core::{Access, Endian, Mem, Reg, Side, Val, Vector, sign_extend};
 
-use super::cell::{Cell, Handler, Runtime, Slot, State, Word, evaluate, handler, specialise};
+use super::cell::{Cell, Check, Handler, Runtime, Slot, State, Word, evaluate, handler, specialise};
+use super::common::Form;
 use super::translate::Translator;
 use crate::PAGE_SIZE;
 use crate::memory::Page;
@@ -27,30 +30,89 @@ fn from_bytes<const N: usize>(bytes: [u8; N], big: bool) -> u64 {
 #[inline(always)]
 fn to_bytes<const N: usize>(value: u64, big: bool) -> [u8; N] {
     let word = if big { (value << (64 - 8 * N)).to_be_bytes() } else { value.to_le_bytes() };
-    std::array::from_fn(|index| word[index])
+    *word.first_chunk().unwrap_or(&[0; N])
 }
 
-/// Scalar accesses are too many to keep a slow path each, so a cell carries their shape in its count.
-fn pack(mem: Mem, reversed: bool) -> usize {
-    usize::from(mem.size) | usize::from(mem.signed) << 4 | usize::from(mem.aligned) << 5 | usize::from(reversed) << 6
+/// A scalar access's shape as its cell's count. They are too many to keep a slow path each.
+#[derive(Clone, Copy)]
+struct Shape(usize);
+
+impl Shape {
+    /// The bits that must be zero in the address.
+    const ALIGNMENT: usize = 7;
+    const BIG: usize = 8;
+    const SIZE_SHIFT: usize = 4;
+    /// How many top bits of a sign-extended load are dropped.
+    const DROPPED_SHIFT: usize = 8;
+
+    fn new(mem: Mem, endian: Endian) -> Self {
+        let size = usize::from(mem.size);
+        let (alignment, dropped) = (if mem.aligned { size - 1 } else { 0 }, if mem.signed { 0 } else { 64 - 8 * size });
+        Self(
+            alignment
+                | if endian == Endian::Big { Self::BIG } else { 0 }
+                | size << Self::SIZE_SHIFT
+                | dropped << Self::DROPPED_SHIFT,
+        )
+    }
+
+    #[inline(always)]
+    fn is_big(self) -> bool {
+        self.0 & Self::BIG != 0
+    }
+
+    #[inline(always)]
+    fn kept(self) -> u64 {
+        u64::MAX.wrapping_shr((self.0 >> Self::DROPPED_SHIFT) as u32)
+    }
+
+    fn mem(self, port: Endian) -> Mem {
+        let size = self.0 >> Self::SIZE_SHIFT & 15;
+        let mem = if self.kept() == u64::MAX { Mem::signed(size) } else { Mem::unsigned(size) };
+        let mem = if self.0 & Self::ALIGNMENT == 0 { mem } else { mem.aligned() };
+        if self.is_big() == (port == Endian::Big) { mem } else { mem.reversed() }
+    }
 }
 
-fn unpack(shape: usize) -> Mem {
-    let mem = if shape & 16 == 0 { Mem::unsigned(shape & 15) } else { Mem::signed(shape & 15) };
-    let mem = if shape & 32 == 0 { mem } else { mem.aligned() };
-    if shape & 64 == 0 { mem } else { mem.reversed() }
+/// The address of a scalar access, if it is aligned as it must be.
+#[inline(always)]
+fn aligned_address<const SIZE: usize>(s: State) -> Option<u64> {
+    Some(address_of(s)).filter(|address| SIZE == 1 || address & (s.count() & Shape::ALIGNMENT) as u64 == 0)
 }
 
-fn scalar(t: &mut Translator, handler: Handler, mem: Mem, endian: Endian, address: Address) -> Cell {
-    addressed(t, handler, address, Word { place: t.place }).with_count(pack(mem, endian != t.cpu.port().endian()))
+/// Does a load if the check allows it, and says whether it did.
+#[inline(always)]
+pub(super) fn load_by<const SIZE: usize>(s: State, check: Check) -> bool {
+    let Some(address) = aligned_address::<SIZE>(s) else { return false };
+    let (Some(bytes), shape) = (s.read::<SIZE>(address, check), Shape(s.count())) else { return false };
+    let value = select_unpredictable(shape.is_big(), from_bytes(bytes, true), from_bytes(bytes, false));
+    s.put(s.cell().d, if SIZE == 8 { value } else { sign_extend(value, 8 * SIZE as u32) as u64 & shape.kept() });
+    true
+}
+
+#[inline(always)]
+pub(super) fn store_by<const SIZE: usize>(s: State, check: Check) -> bool {
+    let Some(address) = aligned_address::<SIZE>(s) else { return false };
+    let value = select_unpredictable(Shape(s.count()).is_big(), s.b().swap_bytes() >> (64 - 8 * SIZE), s.b());
+    s.write::<SIZE>(address, to_bytes(value, false), check)
 }
 
 #[cold]
 #[inline(never)]
-fn exact_load(cell: *const Cell, slots: *mut u8, fuel: i64, runtime: *mut Runtime, window: *mut u8) -> i64 {
+pub(super) fn exact_load<const SIZE: usize>(
+    cell: *const Cell,
+    slots: *mut u8,
+    fuel: i64,
+    runtime: *mut Runtime,
+    window: *mut u8,
+) -> i64 {
     let s = State::new(cell, slots, fuel, runtime, window);
+    if load_by::<SIZE>(s, Check::OnePage) {
+        return s.next();
+    }
     s.with_context(s.place(), |cell, cx| {
-        let value = cx.load(unpack(cell.count()), cx.get(cell.a.reg()).wrapping_add(cell.imm()))?;
+        let mem = Shape(cell.count()).mem(cx.cpu().port().endian());
+        let value = cx.load(mem, cx.get(cell.a.reg()).wrapping_add(cell.imm()))?;
         cx.set(cell.d.reg(), value);
         Ok(())
     })
@@ -58,40 +120,42 @@ fn exact_load(cell: *const Cell, slots: *mut u8, fuel: i64, runtime: *mut Runtim
 
 #[cold]
 #[inline(never)]
-fn exact_store(cell: *const Cell, slots: *mut u8, fuel: i64, runtime: *mut Runtime, window: *mut u8) -> i64 {
+pub(super) fn exact_store<const SIZE: usize>(
+    cell: *const Cell,
+    slots: *mut u8,
+    fuel: i64,
+    runtime: *mut Runtime,
+    window: *mut u8,
+) -> i64 {
     let s = State::new(cell, slots, fuel, runtime, window);
+    if store_by::<SIZE>(s, Check::OnePage) {
+        return s.next();
+    }
     s.with_context(s.place(), |cell, cx| {
-        Ok(cx.store(unpack(cell.count()), cx.get(cell.a.reg()).wrapping_add(cell.imm()), cx.get(cell.b.reg()))?)
+        let mem = Shape(cell.count()).mem(cx.cpu().port().endian());
+        Ok(cx.store(mem, cx.get(cell.a.reg()).wrapping_add(cell.imm()), cx.get(cell.b.reg()))?)
     })
 }
 
+/// Adds a scalar access. `forms` are those for 8, 4 and 1 bytes; the cell's own handler is for 2.
+fn scalar(t: &mut Translator, cell: Cell, mem: Mem, endian: Endian, forms: [Form; 3]) {
+    let cell = cell.with_count(Shape::new(mem, endian).0);
+    match [8, 4, 1].into_iter().zip(forms).find(|(size, _)| *size == mem.size) {
+        Some((_, form)) => t.push_common((form, cell)),
+        None => t.push(cell),
+    }
+}
+
 pub(super) fn load(t: &mut Translator, mem: Mem, endian: Endian, dst: Reg, address: Address) {
-    let handler = specialise!(SIZE: usize = usize::from(mem.size), [1, 2, 4, 8] =>
-    specialise!(SIGNED: bool = mem.signed => specialise!(BIG: bool = endian == Endian::Big =>
-        specialise!(ALIGNED: bool = mem.aligned => handler!(|s| {
-            let address = address_of(s);
-            match s.quick_read::<SIZE>(address).filter(|_| !ALIGNED || address.is_multiple_of(SIZE as u64)) {
-                Some(bytes) if SIGNED => s.finish(sign_extend(from_bytes(bytes, BIG), 8 * SIZE as u32) as u64),
-                Some(bytes) => s.finish(from_bytes(bytes, BIG)),
-                None => s.defer_to(exact_load),
-            }
-        })))));
-    let cell = Cell { d: Slot::of(dst), ..scalar(t, handler, mem, endian, address) };
-    t.push(cell);
+    let halfword = handler!(|s| if load_by::<2>(s, Check::Quick) { s.next() } else { s.defer_to(exact_load::<2>) });
+    let cell = Cell { d: Slot::of(dst), ..addressed(t, halfword, address, Word { place: t.place }) };
+    scalar(t, cell, mem, endian, [Form::Load8, Form::Load4, Form::Load1]);
 }
 
 pub(super) fn store(t: &mut Translator, mem: Mem, endian: Endian, src: Val, address: Address) {
-    let handler = specialise!(SIZE: usize = usize::from(mem.size), [1, 2, 4, 8] =>
-    specialise!(BIG: bool = endian == Endian::Big => specialise!(ALIGNED: bool = mem.aligned => handler!(|s| {
-        let address = address_of(s);
-        if (!ALIGNED || address.is_multiple_of(SIZE as u64)) && s.quick_write::<SIZE>(address, to_bytes(s.b(), BIG)) {
-            s.next()
-        } else {
-            s.defer_to(exact_store)
-        }
-    }))));
-    let cell = Cell { b: t.slot(src), ..scalar(t, handler, mem, endian, address) };
-    t.push(cell);
+    let halfword = handler!(|s| if store_by::<2>(s, Check::Quick) { s.next() } else { s.defer_to(exact_store::<2>) });
+    let cell = Cell { b: t.slot(src), ..addressed(t, halfword, address, Word { place: t.place }) };
+    scalar(t, cell, mem, endian, [Form::Store8, Form::Store4, Form::Store1]);
 }
 
 /// Makes a handler that is given the constant shape of a partial access, the aligned word around its address, how many
@@ -104,7 +168,7 @@ macro_rules! partial_handler {
                     let $shape = Partial { size: SIZE as u8, side: SIDE, endian: if BIG { Endian::Big } else { Endian::Little } };
                     let (_, $len) = $shape.extent(address_of($s));
                     let $below = if SIDE == Side::Left { 0 } else { 8 * (SIZE - $len) };
-                    let Some(bytes) = $s.quick_read::<SIZE>(address_of($s) & !(SIZE as u64 - 1)) else {
+                    let Some(bytes) = $s.read::<SIZE>(address_of($s) & !(SIZE as u64 - 1), Check::OnePage) else {
                         return $s.defer_to(evaluate);
                     };
                     let $word = from_bytes(bytes, BIG);
@@ -125,7 +189,11 @@ pub(super) fn store_partial(t: &mut Translator, op: &Op, partial: Partial, src: 
     let handler = partial_handler!(partial, |s, shape, word, below, len| {
         let bits = isasim_core::op::Bits { lsb: below as u8, len: 8 * len as u8 };
         let merged = to_bytes(bits.insert(word, s.b() >> shape.shift(len)), BIG);
-        if s.quick_write::<SIZE>(address_of(s) & !(SIZE as u64 - 1), merged) { s.next() } else { s.defer_to(evaluate) }
+        if s.write::<SIZE>(address_of(s) & !(SIZE as u64 - 1), merged, Check::OnePage) {
+            s.next()
+        } else {
+            s.defer_to(evaluate)
+        }
     });
     let aux = t.slow_path(op);
     let cell = Cell { b: t.slot(src), ..addressed(t, handler, address, aux) };
@@ -140,7 +208,7 @@ fn ordered<const N: usize>(bytes: [u8; N], big: bool) -> [u8; N] {
 pub(super) fn load_vector(t: &mut Translator, op: &Op, size: u8, endian: Endian, dst: Vector, address: Address) {
     let handler = specialise!(SIZE: usize = usize::from(size), [16, 32] =>
     specialise!(BIG: bool = endian == Endian::Big => handler!(|s| {
-        let Some(bytes) = s.quick_read::<SIZE>(address_of(s)) else { return s.defer_to(evaluate) };
+        let Some(bytes) = s.read::<SIZE>(address_of(s), Check::OnePage) else { return s.defer_to(evaluate) };
         s.put_bytes(s.cell().d, ordered(bytes, BIG));
         s.next()
     })));
@@ -153,7 +221,7 @@ pub(super) fn store_vector(t: &mut Translator, op: &Op, size: u8, endian: Endian
     let handler = specialise!(SIZE: usize = usize::from(size), [16, 32] =>
     specialise!(BIG: bool = endian == Endian::Big => handler!(|s| {
         let bytes = ordered(s.get_bytes::<SIZE>(s.cell().b), BIG);
-        if s.quick_write(address_of(s), bytes) { s.next() } else { s.defer_to(evaluate) }
+        if s.write(address_of(s), bytes, Check::OnePage) { s.next() } else { s.defer_to(evaluate) }
     })));
     let aux = t.slow_path(op);
     let cell = Cell { b: Slot::of(src.low()), ..addressed(t, handler, address, aux) };

@@ -1,6 +1,7 @@
 //! The threaded interpreter: each block becomes an array of cells whose handlers call one another in turn.
 
 mod cell;
+mod common;
 mod control;
 mod entry;
 mod float;

@@ -7,6 +7,7 @@ use isasim_core::op::Op;
 use isasim_core::{Cond, Cpu, Reg, Test, Val};
 
 use super::cell::{Cell, Handler, Place, Slot, Slow, Word, evaluate, handler};
+use super::common::{self, Form};
 use super::entry::Entries;
 use super::{control, float, integer, memory, vector};
 use crate::block::{Action, Block, Exit};
@@ -38,6 +39,8 @@ pub(super) struct Translator {
     /// The place of the node that is being translated.
     pub place: Place,
     cells: Vec<Cell>,
+    /// The common form of each cell that has one.
+    forms: Vec<Option<Form>>,
     slow_paths: Vec<Rc<Slow>>,
     checkpoints: Vec<(usize, Place)>,
     /// The indexes of the cells that skip the open conditional regions.
@@ -51,6 +54,7 @@ impl Translator {
             cpu,
             place: Place::new(0, 0),
             cells: Vec::new(),
+            forms: Vec::new(),
             slow_paths: Vec::new(),
             checkpoints: Vec::new(),
             open_regions: Vec::new(),
@@ -70,6 +74,20 @@ impl Translator {
                 Action::Step => self.leave(handler!(|s| s.leave(s.place(), Exit::Step))),
             }
         }
+        // Any cell may be the first to run, after a skip or a slow path. A run passes a checkpoint only if it has the
+        // store that could arm it, since that store's slow path ends the run.
+        let mut checkpoints = self.checkpoints.iter().map(|&(index, _)| index).peekable();
+        for (index, cell) in self.cells.iter_mut().enumerate() {
+            while checkpoints.next_if(|&checkpoint| checkpoint <= index).is_some() {}
+            let has_store = |end: &&usize| self.forms[index..**end].iter().flatten().any(|form| form.stores());
+            let end = checkpoints
+                .peek()
+                .filter(|end| **end < index + 3 && !has_store(end))
+                .copied()
+                .unwrap_or(self.forms.len());
+            cell.handler = common::handler_for(&self.forms[index..end]).unwrap_or(cell.handler);
+        }
+        self.forms.clear();
         Translation {
             cells: self.cells.drain(..).map(Shared::new).collect(),
             _slow_paths: std::mem::take(&mut self.slow_paths),
@@ -119,6 +137,12 @@ impl Translator {
 
     pub fn push(&mut self, cell: Cell) {
         self.cells.push(cell);
+        self.forms.push(None);
+    }
+
+    pub fn push_common(&mut self, (form, cell): (Form, Cell)) {
+        self.cells.push(cell);
+        self.forms.push(Some(form));
     }
 
     /// Adds a cell that needs nothing but its place.
@@ -183,7 +207,7 @@ macro_rules! test_handler {
     ($test:expr, |$state:ident, $holds:ident| $body:expr) => {{
         use isasim_core::Cond::{self, *};
         use $crate::interpreter::cell::{handler, specialise};
-        specialise!(COND: Cond = $test.cond, [Eq, Ne, LtS, GeS, LeS, GtS, LtU, GeU, LeU, GtU, NoBits, AnyBits] =>
+        specialise!(COND: Cond = $test.cond, [Eq, Ne, LtS, GeS, LeS, GtS, LtU, GeU, LeU, GtU, NoBits, AnyBits, SumOverflows, SumFits] =>
             specialise!(NARROW: bool = $test.narrow =>
                 specialise!(IMM: bool = matches!($test.b, isasim_core::Val::Imm(_)) => handler!(|$state| {
                     let $holds = COND.holds(NARROW, $state.a(), $state.b_or_imm(IMM));

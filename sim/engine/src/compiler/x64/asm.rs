@@ -96,6 +96,8 @@ pub struct Assembler {
     encoder: Encoder,
     origin: u64,
     len: usize,
+    /// Where a label was last bound.
+    last_bound: u64,
     /// The host address of each label that is bound.
     labels: Vec<Option<u64>>,
     /// The ends of the 32-bit distances that are still to be filled in.
@@ -104,7 +106,7 @@ pub struct Assembler {
 
 impl Assembler {
     pub fn new(origin: u64) -> Self {
-        Self { encoder: Encoder::new(64), origin, len: 0, labels: Vec::new(), fixups: Vec::new() }
+        Self { encoder: Encoder::new(64), origin, len: 0, last_bound: 0, labels: Vec::new(), fixups: Vec::new() }
     }
 
     pub fn here(&self) -> u64 {
@@ -203,7 +205,13 @@ impl Assembler {
     }
 
     pub fn bind(&mut self, label: Label) {
-        self.labels[label.0] = Some(self.here());
+        self.last_bound = self.here();
+        self.labels[label.0] = Some(self.last_bound);
+    }
+
+    /// Whether what comes next runs only straight after the code that ended at `address`.
+    pub fn follows(&self, address: u64) -> bool {
+        self.here() == address && self.last_bound != address
     }
 
     fn relative(&mut self, opcode: &[u8], target: Label) {

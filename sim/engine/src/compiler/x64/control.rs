@@ -4,7 +4,6 @@ use iced_x86::Code::*;
 use isasim_core::{JumpKind, Test, Val};
 
 use super::asm::*;
-use super::operands::SUB;
 use super::{Emitter, FUEL};
 use crate::block::Node;
 use crate::compiler::allocation::PinSet;
@@ -33,22 +32,23 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Takes the block's instructions up to `retired` from the fuel.
+    /// Takes the block's instructions up to `retired` from the fuel, and leaves the flags alone.
     fn charge(&mut self, retired: u32) {
         if retired != self.at.charged {
-            SUB.with_immediate(&mut self.a, 8, FUEL.q(), (retired - self.at.charged) as i32);
+            self.a.lea(FUEL, FUEL.at(self.at.charged as i32 - retired as i32));
             self.at.charged = retired;
         }
     }
 
     pub(super) fn jump(&mut self, node: &'a Node, test: Test, target: Val, kind: JumpKind) {
         if let Some(block) = self.region.edge(node) {
+            let taken = (test != Test::ALWAYS).then(|| self.test_by_leftover(test));
             self.charge(node.site.retired);
             let (label, facts) = &mut self.starts[block];
             facts.get_or_insert_with(|| self.facts.clone()).meet(&self.facts);
             let label = *label;
-            if test != Test::ALWAYS {
-                let taken = self.test(test);
+            if let Some(known) = taken {
+                let taken = known.unwrap_or_else(|| self.test(test));
                 self.a.jump_if(taken, label);
             } else if block != self.at.block + 1 {
                 self.a.jump(label);

@@ -61,12 +61,19 @@ impl Emitter<'_> {
 
     pub(super) fn binary(&mut self, op: BinOp, width: Width, dst: Reg, a: Val, b: Val) {
         use BinOp::*;
-        let (a, b) = if op.commutes() && b == Val::Reg(dst) && a != b { (b, a) } else { (a, b) };
+        let is_at_hand = |val| self.leftover_of(val).is_some_and(|leftover| leftover.in_rax);
+        let b_first = b == Val::Reg(dst) || is_at_hand(b) && (a != Val::Reg(dst) || self.pinned(a).is_none());
+        let (a, b) = if op.commutes() && b_first && !is_at_hand(a) { (b, a) } else { (a, b) };
         let size = size_of(width);
         let result = match op {
             Add => self.add(size, dst, a, b),
             Sub => self.two_address(SUB, size, dst, a, b),
             And => self.two_address(AND, size, dst, a, b),
+            Nor | Xnor if b == Val::Imm(0) => {
+                let target = self.target(dst, &[]);
+                self.fetch(target, a);
+                target
+            }
             Or | Nor => self.two_address(OR, size, dst, a, b),
             Xor | Xnor => self.two_address(XOR, size, dst, a, b),
             AndNot | OrNot => {
@@ -248,6 +255,7 @@ impl Emitter<'_> {
         self.a.set_al(holds);
         self.a.emit(Movzx_r32_rm8, &[target.d(), RAX.sized(1)]);
         self.commit(dst, target);
+        self.leftover.iter_mut().for_each(|leftover| leftover.nonzero = Some(holds));
     }
 
     /// Sets `dst` to one of `results`, for less, equal and greater, by the host's flags.

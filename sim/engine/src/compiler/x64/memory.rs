@@ -102,6 +102,18 @@ impl Emitter<'_> {
     }
 
     fn checked(&mut self, address: Address, size: u8, aligned: bool, access: Access) -> Located {
+        let (constant, page) = (address.offset as u64, address.offset as u64 / PAGE_SIZE);
+        if address.base == Val::Imm(0)
+            && page < PAGES as u64
+            && constant.is_multiple_of(size.into())
+            && access == Access::Read
+        {
+            // An aligned access lies on one page, which is known.
+            self.a.emit(Test_rm8_imm8, &[WINDOW.at(page as i32 - PAGES as i32), Imm(Page::READ.bits().into())]);
+            let refused = self.bail_out();
+            self.a.jump_if(Cc::EQUAL, refused);
+            return self.locate(address);
+        }
         let at = self.locate(address);
         self.check_alignment(at, if aligned { size } else { 1 });
         self.check_access(at, size.into(), access);

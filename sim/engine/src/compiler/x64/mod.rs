@@ -14,9 +14,9 @@ mod vector;
 
 use std::rc::Rc;
 
-use asm::{Assembler, Gpr, Label, RAX};
-use isasim_core::Cpu;
+use asm::{Assembler, Cc, Gpr, Label, RAX};
 use isasim_core::op::Op;
+use isasim_core::{BinOp, Cpu, Reg, Val};
 pub(super) use routines::Routines;
 
 use super::Links;
@@ -56,6 +56,35 @@ struct Position {
     charged: u32,
 }
 
+/// What the last micro-op left in the host's scratch state, beside its result.
+#[derive(Clone, Copy)]
+struct Leftover {
+    result: Reg,
+    /// Where its code ended.
+    end: u64,
+    in_rax: bool,
+    /// The host's condition under which the result is not zero.
+    nonzero: Option<Cc>,
+}
+
+/// Whether `op` leaves its result to be stored last of all, and `next` at once takes it up and replaces it.
+fn is_passed_on(op: &Op, next: &Action) -> bool {
+    use BinOp::*;
+    let is_simple = |op: &Op| {
+        matches!(
+            op,
+            Op::Binary { op: Add | Sub | And | Or | Xor, .. } | Op::Binary { op: Shl | Shr | Sar, b: Val::Imm(_), .. }
+        )
+    };
+    let Action::Op(next @ Op::Binary { op: operation, dst, a, b, .. }) = next else { return false };
+    let result = Val::Reg(*dst);
+    (is_simple(op) || matches!(op, Op::Load { .. } | Op::Extract { .. } | Op::Move { src: Val::Reg(_), .. }))
+        && is_simple(next)
+        && op.writes() == next.writes()
+        && a != b
+        && (*a == result || *b == result && operation.commutes())
+}
+
 type Stub<'a> = Box<dyn FnOnce(&mut Emitter<'a>) + 'a>;
 
 struct Emitter<'a> {
@@ -68,6 +97,9 @@ struct Emitter<'a> {
     handovers: &'a mut Vec<Handover>,
     at: Position,
     facts: Facts,
+    leftover: Option<Leftover>,
+    /// Whether this micro-op's result need not reach the register file.
+    passed_on: bool,
     /// For each block, its label, and what the jumps to it so far agree on.
     starts: Vec<(Label, Option<Facts>)>,
     /// For each block, its code for those who come from outside.
@@ -100,6 +132,8 @@ pub(super) fn generate(
         handovers,
         at: Position::default(),
         facts: Facts::default(),
+        leftover: None,
+        passed_on: false,
         starts,
         entries: vec![None; region.blocks.len()],
         checks: Vec::new(),
@@ -134,6 +168,7 @@ impl<'a> Emitter<'a> {
             self.at.node = index;
             match node.action {
                 Action::Op(ref op) => {
+                    self.passed_on = is_passed_on(op, &self.region.blocks[block].nodes[index + 1].action);
                     self.op(op);
                     self.at.dirty |= self.allocation.written_by(op);
                     self.facts.pass(op);

@@ -4,7 +4,7 @@ use iced_x86::Code::{self, *};
 use isasim_core::{Cond, Reg, Test, Val};
 
 use super::asm::*;
-use super::{Emitter, PINNED, SLOT_BIAS, SLOTS};
+use super::{Emitter, Leftover, PINNED, SLOT_BIAS, SLOTS};
 use crate::compiler::allocation::{PINS, PinSet};
 
 /// A slot in the register file.
@@ -102,6 +102,11 @@ impl Emitter<'_> {
         match (self.pinned(val), val) {
             (Some(src), _) if src == dst => {}
             (Some(src), _) => self.a.load(dst, src.q()),
+            (None, Val::Reg(_)) if self.leftover_of(val).is_some_and(|leftover| leftover.in_rax) => {
+                if dst != RAX {
+                    self.a.load(dst, RAX.q());
+                }
+            }
             (None, Val::Reg(reg)) => self.a.load(dst, home(reg)),
             (None, Val::Imm(value)) => self.a.constant(dst, value),
         }
@@ -118,7 +123,24 @@ impl Emitter<'_> {
         match self.pinned(Val::Reg(dst)) {
             Some(pin) if pin == src => {}
             Some(pin) => self.a.load(pin, src.q()),
+            None if self.passed_on && src == RAX => {}
             None => self.a.store(home(dst), src),
+        }
+        self.leftover = Some(Leftover { result: dst, end: self.a.here(), in_rax: src == RAX, nonzero: None });
+    }
+
+    /// What is left of the micro-op that made `val`, if nothing has come between.
+    pub(super) fn leftover_of(&self, val: Val) -> Option<Leftover> {
+        self.leftover.filter(|leftover| val == Val::Reg(leftover.result) && self.a.follows(leftover.end))
+    }
+
+    /// The condition under which `test` holds, if the host's flags tell already.
+    pub(super) fn test_by_leftover(&self, test: Test) -> Option<Cc> {
+        let nonzero = self.leftover_of(test.a).filter(|_| test.b == Val::Imm(0))?.nonzero?;
+        match test.cond {
+            Cond::Ne => Some(nonzero),
+            Cond::Eq => Some(nonzero.negated()),
+            _ => None,
         }
     }
 
@@ -137,9 +159,16 @@ impl Emitter<'_> {
 
     /// Sets the host's flags, and gives the condition under which `test` holds. It may use `rax` and `rcx`.
     pub(super) fn test(&mut self, test: Test) -> Cc {
+        if let Some(holds) = self.test_by_leftover(test) {
+            return holds;
+        }
         let size = if test.narrow { 4 } else { 8 };
         let constant = if let Val::Imm(value) = test.b { immediate(value, size) } else { None };
         match (matches!(test.cond, Cond::NoBits | Cond::AnyBits), constant) {
+            _ if matches!(test.cond, Cond::SumOverflows | Cond::SumFits) => {
+                self.fetch(RAX, test.a);
+                self.alu(ADD, size, RAX, test.b);
+            }
             (true, Some(mask)) => {
                 let a = self.operand(test.a, size, RAX);
                 self.a.emit(Sized(Test_rm64_imm32, Test_rm32_imm32).of(size), &[a, Imm(mask)]);
@@ -160,6 +189,8 @@ impl Emitter<'_> {
         match test.cond {
             Cond::Eq | Cond::NoBits => Cc::EQUAL,
             Cond::Ne | Cond::AnyBits => Cc::EQUAL.negated(),
+            Cond::SumOverflows => Cc::OVERFLOW,
+            Cond::SumFits => Cc::OVERFLOW.negated(),
             Cond::LtS => Cc::LESS,
             Cond::GeS => Cc::LESS.negated(),
             Cond::GtS => Cc::GREATER,
