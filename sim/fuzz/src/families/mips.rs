@@ -216,7 +216,9 @@ fn traps_beside_a_branch(d: &Disagreement<'_>) -> bool {
 }
 
 fn loses_quiet_nan(d: &Disagreement<'_>) -> bool {
-    result_differs(d, ARITHMETIC, ("fcsr", 0), |insn| {
+    // The product of a multiply-add may be flushed as well.
+    let flushed = if d.before("fcsr") as u64 & FLUSH == 0 { 0 } else { status(INEXACT | UNDERFLOW) };
+    result_differs(d, ARITHMETIC, ("fcsr", flushed), |insn| {
         let (format, name) = (scalar_format(d, insn), format!("f{}", field(d.cpu(), insn.bytes(), 6)));
         let magnitude = |value| value & (format.sign_bit() - 1);
         format.is_nan(magnitude(d.ours(&name))) && magnitude(d.theirs(&name)) == Policy::MIPS_LEGACY.default_nan(format)
@@ -297,6 +299,14 @@ const KNOWN: &[KnownFault] = &[
     },
     KnownFault {
         oracles: &[Qemu, Unicorn],
+        rule: "the oracle keeps the link after a conditional store; in the manual each one needs a load of its own",
+        applies: |d| {
+            let stores = d.insns().iter().filter(|insn| d.cpu().text(insn).starts_with("sc"));
+            d.is("ll lld") && stores.count() > 1
+        },
+    },
+    KnownFault {
+        oracles: &[Qemu, Unicorn],
         rule: "the oracle drops a branch that is never taken; in the manual a trap in any delay slot reports the branch",
         applies: traps_after_a_branch_never_taken,
     },
@@ -357,11 +367,14 @@ const KNOWN: &[KnownFault] = &[
         oracles: &[Qemu, Unicorn],
         rule: "the oracle's FLOG2 refuses negative numbers; the manual's is IEEE 754's logB, which ignores the sign",
         applies: |d| {
-            result_differs(d, "flog2.*", ("msacsr", status(INVALID | DIVIDE_BY_ZERO)), |insn| {
+            let negative = |insn: &Insn| {
                 let source = d.before(&format!("w{}", field(d.cpu(), insn.bytes(), 11)));
                 let doubles = field(d.cpu(), insn.bytes(), 16) & 1 != 0;
                 (1..=4).any(|n| (n % 2 == 0 || !doubles) && source >> (32 * n - 1) & 1 != 0)
-            })
+            };
+            let trapped = msacsr_has(d, INVALID << 7) && d.their_signal().is_some();
+            trapped && d.find("flog2.*").is_some_and(negative)
+                || result_differs(d, "flog2.*", ("msacsr", status(INVALID | DIVIDE_BY_ZERO)), negative)
         },
     },
     KnownFault {
