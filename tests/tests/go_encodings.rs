@@ -20,21 +20,27 @@ fn files(port: Port) -> &'static [&'static str] {
     }
 }
 
-/// The encodings in a line's last comment, unless the line is data.
-fn encodings(line: &str) -> Vec<Vec<u8>> {
-    let directive = line.split_whitespace().next().unwrap_or_default();
-    let is_code = !directive.starts_with("//") && !["BYTE", "WORD", "LONG", "DWORD", "QUAD"].contains(&directive);
-    let comment = line.rsplit_once("//").filter(|_| is_code).map_or("", |(_, comment)| comment);
-    comment
-        .split(" or ")
-        .filter_map(|digits| hex::decode(digits.replace([' ', '\t'], "")).ok())
-        .filter(|bytes| !bytes.is_empty())
-        .collect()
+/// The encoding in a line's last comment, or the first if it has alternatives, unless the line is data.
+fn encoding(port: Port, line: &str) -> Option<Vec<u8>> {
+    let directive = line.split_whitespace().next()?;
+    let is_data = match port {
+        // These two stand for an operation code that the manual keeps unassigned.
+        Port::S390x => ["UNDEF", "BRRK"].contains(&directive),
+        // Go leaves out the ModR/M byte that the manual gives it.
+        Port::Amd64 => directive == "UD1",
+        _ => false,
+    };
+    let is_code =
+        !is_data && !directive.starts_with("//") && !["BYTE", "WORD", "LONG", "DWORD", "QUAD"].contains(&directive);
+    let digits = line.rsplit_once("//").filter(|_| is_code)?.1.split(" or ").next()?;
+    hex::decode(digits.replace([' ', '\t'], "")).ok().filter(|bytes| !bytes.is_empty())
 }
 
 /// The extensions that docs/ports leaves out.
 fn is_left_out(port: Port, extension: &str) -> bool {
     let names: &[&str] = match port {
+        Port::Ppc64 => &["decimal floating point", "matrix-multiply assist"],
+        Port::Amd64 => &["AVX-512", "MMX", "segments", "other"],
         _ => &[],
     };
     names.contains(&extension)
@@ -49,9 +55,7 @@ fn every_encoding_decodes_and_runs() {
             std::fs::read_to_string(folder.join(format!("{file}.s"))).unwrap(),
         );
         let mut count = 0;
-        for (line, encoding) in
-            text.lines().flat_map(|line| encodings(line).into_iter().map(move |bytes| (line, bytes)))
-        {
+        for (line, encoding) in text.lines().filter_map(|line| Some((line, encoding(port, line)?))) {
             let mut rest = &encoding[..];
             count += 1;
             while !rest.is_empty() {

@@ -50,5 +50,5 @@ func main() {
 	b := []byte(os.Args[0])
 	println(mix(1, 2, 3, 4, true, 5))
 	println(spill(b, b, b, b, b, b, "", 1), deep(1), relay(1), at(b, 0), follow(new(int)))
-	println(bytes.IndexByte(b, 'x'), bytes.Compare(b, b[1:]), len(b) == 0 && create(""))
+	println(bytes.IndexByte(b, 'x'), bytes.Compare(b, b[1:]), len(os.Args) > 9 && create(""))
 }
