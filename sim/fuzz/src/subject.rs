@@ -275,7 +275,7 @@ impl Subject {
             match remark {
                 _ if step == trace.steps => merge(&mut undefined, &bits),
                 Remark::UndefinedBits { mask, .. } => *followed.entry(step).or_default() |= mask,
-                _ if bits.iter().all(|byte| *byte == 0) => {}
+                Remark::UndefinedSlot { slot: Reg::ZERO, .. } | Remark::UndefinedSlot { mask: 0, .. } => {}
                 _ => return None,
             }
         }
