@@ -3,11 +3,11 @@
 use isasim_core::BinOp::{self, Add, AndNot, MaxS, MaxU, MinS, MinU, Or, Xor};
 use isasim_core::{Access, Builder, Cond, Endian, Extension, Features, Fields, Mem, Val, Width, row};
 
-use crate::address::{Address, base};
+use crate::address::Address;
 use crate::features;
 use crate::memory::{PAIR, SINGLE, check_distinct, extends, mem, set_loaded};
 use crate::operands::reg;
-use crate::registers::{RESERVED_HIGH, x};
+use crate::registers::{RESERVED_REST, x};
 
 const STATUS: &str = "{w rs}, {t rt}, {address}";
 const STATUS_PAIR: &str = "{w rs}, {t rt}, {t rt2}, {address}";
@@ -56,25 +56,62 @@ fn store_alias(i: Fields, operation: &str) -> Option<String> {
     (i.u("rt") == 31 && !i.flag("a")).then(|| format!("st{operation}{{order}}{{bh}} {{t rs}}, {{address}}"))
 }
 
+/// Loads a value and marks its address.
+fn load_reserved(b: &mut Builder, i: Fields, mem: Mem) -> Val {
+    let address = Address::ordered(b, i, mem.size, Access::Read);
+    let value = b.load(mem, address, 0);
+    b.reserve(address, value);
+    b.set(RESERVED_REST, value);
+    value
+}
+
+/// Ends the reservation unless the `size` bytes at `address + offset` still hold [`RESERVED_REST`].
+fn check_rest(b: &mut Builder, address: Val, offset: u64, size: u8) {
+    b.helper(move |cx| {
+        let (address, expected, mut now) = (cx.get(address).wrapping_add(offset), cx.get(RESERVED_REST), [0; 8]);
+        if cx.bus().peek(address, &mut now[..size.into()]).is_err() || u64::from_le_bytes(now) != expected {
+            cx.regs_mut(&[]).clear_reservation();
+        }
+        Ok(())
+    });
+}
+
+/// Stores a value if its address is still marked, and gives one if it did.
+fn store_reserved(b: &mut Builder, i: Fields, mem: Mem, value: Val) -> Val {
+    let (address, stored) = (Address::ordered(b, i, mem.size, Access::Write), b.temporary());
+    let aligned = Cond::NoBits.of(address, mem.size - 1);
+    b.when(aligned, |b| {
+        let outcome = b.store_conditional(mem, address, value);
+        b.set(stored, outcome);
+    });
+    // The core's reservations are for aligned values, so the first byte stands for a misaligned one.
+    b.when(aligned.negated(), |b| {
+        check_rest(b, address, 0, mem.size);
+        let outcome = b.store_conditional(Mem::U8, address, value);
+        b.when(Cond::Ne.of(outcome, 0), |b| b.store(mem, address, 0, value));
+        b.set(stored, outcome);
+    });
+    stored.into()
+}
+
 fn load_exclusive(b: &mut Builder, i: Fields) {
-    let address = base(b, i);
-    let value = b.load_linked(mem(i), address);
+    let value = load_reserved(b, i, mem(i));
     b.set(reg(i, "rt"), value);
 }
 
 /// Runs `store`, which gives one for success, and reports to the status register.
-fn with_status(b: &mut Builder, i: Fields, store: impl FnOnce(&mut Builder, Val) -> Val) {
-    let (address, rs) = (base(b, i), i.u("rs"));
-    if rs == i.u("rt") || Some(rs) == i.get("rt2") || address == reg(i, "rs") {
+fn with_status(b: &mut Builder, i: Fields, store: impl FnOnce(&mut Builder) -> Val) {
+    let rs = i.u("rs");
+    if rs == i.u("rt") || Some(rs) == i.get("rt2") || rs == i.u("rn") && rs != 31 {
         b.note(|cx| cx.unpredictable("the status register is also the data or the address"));
     }
-    let stored = store(b, address.into());
+    let stored = store(b);
     let failed = b.xor(stored, 1);
     b.set(reg(i, "rs"), failed);
 }
 
 fn store_exclusive(b: &mut Builder, i: Fields) {
-    with_status(b, i, |b, address| b.store_conditional(mem(i), address, reg(i, "rt")));
+    with_status(b, i, |b| store_reserved(b, i, mem(i), reg(i, "rt").into()));
 }
 
 /// The two words of a doubleword, the low one first.
@@ -83,16 +120,15 @@ fn split(b: &mut Builder, both: Val) -> [Val; 2] {
 }
 
 fn load_exclusive_pair(b: &mut Builder, i: Fields) {
-    let address = base(b, i);
     check_distinct(b, i);
     let [first, second] = if i.flag("sf") {
-        b.check_alignment(Access::Read, address, 0, 16);
+        let address = Address::ordered(b, i, 16, Access::Read);
         let both = b.load_vector(Endian::Little, address, 0);
-        b.reserve(address.into(), both.low().into());
-        b.set(RESERVED_HIGH, both.high());
+        b.reserve(address, both.low().into());
+        b.set(RESERVED_REST, both.high());
         [both.low().into(), both.high().into()]
     } else {
-        let both = b.load_linked(Mem::U64, address);
+        let both = load_reserved(b, i, Mem::U64);
         split(b, both)
     };
     b.set(reg(i, "rt"), first);
@@ -101,15 +137,13 @@ fn load_exclusive_pair(b: &mut Builder, i: Fields) {
 
 fn store_exclusive_pair(b: &mut Builder, i: Fields) {
     let (first, second) = (reg(i, "rt"), reg(i, "rt2"));
-    with_status(b, i, |b, address| {
+    with_status(b, i, |b| {
         if !i.flag("sf") {
             let both = b.insert(first, second, 32, 32);
-            return b.store_conditional(Mem::U64, address, both);
+            return store_reserved(b, i, Mem::U64, both);
         }
-        b.check_alignment(Access::Write, address, 0, 16);
-        b.probe(Access::Write, address, 0, 16);
-        let high = b.load(Mem::U64, address, 8);
-        b.when(Cond::Ne.of(high, RESERVED_HIGH), Builder::clear_reservation);
+        let address = Address::ordered(b, i, 16, Access::Write);
+        check_rest(b, address, 8, 8);
         let stored = b.store_conditional(Mem::U64, address, first);
         b.when(Cond::Ne.of(stored, 0), |b| b.store(Mem::U64, address, 8, second));
         stored

@@ -33,8 +33,8 @@ pub const SATURATED: Reg = Reg::new(38);
 /// The `DIT` and `SSBS` special registers, each with its one bit in place.
 pub const DIT: Reg = Reg::new(39);
 pub const SSBS: Reg = Reg::new(40);
-/// The second doubleword that `ldxp` loaded.
-pub const RESERVED_HIGH: Reg = Reg::new(41);
+/// What the core's reservation does not cover of the last exclusive load: a pair's second half, or a misaligned value.
+pub const RESERVED_REST: Reg = Reg::new(41);
 
 pub const DIT_BIT: u8 = 24;
 pub const SSBS_BIT: u8 = 12;

@@ -30,7 +30,7 @@ pub const HINTS: Extension = Extension { name: "Base", needs: Features::empty(),
     row("dc", "1101010100 0 01 011 0111 1100 001 rt:5", "cvap, {x rt}", maintain).needs(DPB),
     row("dc", "1101010100 0 01 011 0111 1101 001 rt:5", "cvadp, {x rt}", maintain).needs(DPB2),
     row("dc", "1101010100 0 01 011 0111 1110 001 rt:5", "civac, {x rt}", maintain),
-    privileged("sys",  "1101010100 0 01 op1:3 crn:4 crm:4 op2:3 rt:5", "#{u op1}, c{u crn}, c{u crm}, #{u op2}, {x rt}"),
+    privileged("sys",  "1101010100 0 01 op1:3 crn:4 crm:4 op2:3 rt:5", "#{u op1}, c{u crn}, c{u crm}, #{u op2}, {x rt}").alias(|i| provided(i.u("rt") == 31, "sys #{u op1}, c{u crn}, c{u crm}, #{u op2}")),
     privileged("sysl", "1101010100 1 01 op1:3 crn:4 crm:4 op2:3 rt:5", "{x rt}, #{u op1}, c{u crn}, c{u crm}, #{u op2}"),
 ]};
 

@@ -29,18 +29,25 @@ pub const PAUTH: Extension = Extension { name: "PAuth", needs: Features::empty()
     unimplemented("blra{key}z",  "1101011 0001 11111 00001 m:1 rn:5 11111", "{x rn}"),
     unimplemented("reta{key}",   "1101011 0010 11111 00001 m:1 11111 11111", ""),
     privileged("ereta{key}",  "1101011 0100 11111 00001 m:1 11111 11111", ""),
-    unimplemented("ldra{key}",   "11 111000 m:1 imm[12] 1 imm[11:3] w:1 1 rn:5 rt:5", "{x rt}, [{xsp rn}, #{s imm}]"),
+    unimplemented("ldra{key}",   "11 111000 m:1 imm[12] 1 imm[11:3] 01 rn:5 rt:5", "{x rt}, [{xsp rn}, #{s imm}]"),
+    unimplemented("ldra{key}",  "11 111000 m:1 imm[12] 1 imm[11:3] 11 rn:5 rt:5", "{x rt}, [{xsp rn}, #{s imm}]!"),
 ]};
 
 #[rustfmt::skip]
 pub const MTE: Extension = Extension { name: "MTE", needs: Features::empty(), rows: &[
-    unimplemented("addg",  "1 00 100011 0 offset[9:4] 00 tag:4 rn:5 rd:5", "{xsp rd}, {xsp rn}, #{u offset}, #{u tag}"),
-    unimplemented("subg",  "1 10 100011 0 offset[9:4] 00 tag:4 rn:5 rd:5", "{xsp rd}, {xsp rn}, #{u offset}, #{u tag}"),
+    unimplemented("addg",  "1 00 100011 0 offset[9:4] -- tag:4 rn:5 rd:5", "{xsp rd}, {xsp rn}, #{u offset}, #{u tag}"),
+    unimplemented("subg",  "1 10 100011 0 offset[9:4] -- tag:4 rn:5 rd:5", "{xsp rd}, {xsp rn}, #{u offset}, #{u tag}"),
     unimplemented("subp",  "1 00 11010110 rm:5 000000 rn:5 rd:5", "{x rd}, {xsp rn}, {xsp rm}"),
     unimplemented("subps", "1 01 11010110 rm:5 000000 rn:5 rd:5", "{x rd}, {xsp rn}, {xsp rm}"),
     unimplemented("irg",   "1 00 11010110 rm:5 000100 rn:5 rd:5", "{xsp rd}, {xsp rn}, {x rm}"),
     unimplemented("gmi",   "1 00 11010110 rm:5 000101 rn:5 rd:5", "{x rd}, {xsp rn}, {x rm}"),
     unimplemented("ldg",   "11011001 01 1 imm[12:4] 00 rn:5 rt:5", "{x rt}, [{xsp rn}, #{s imm}]"),
+    privileged("stzgm",    "11011001 00 1 000000000 00 rn:5 rt:5", "{x rt}, [{xsp rn}]"),
+    privileged("stgm",     "11011001 10 1 000000000 00 rn:5 rt:5", "{x rt}, [{xsp rn}]"),
+    privileged("ldgm",     "11011001 11 1 000000000 00 rn:5 rt:5", "{x rt}, [{xsp rn}]"),
+    unimplemented("stgp",  "01 101 0 001 0 imm[10:4] rt2:5 rn:5 rt:5", "{x rt}, {x rt2}, [{xsp rn}], #{s imm}"),
+    unimplemented("stgp",  "01 101 0 010 0 imm[10:4] rt2:5 rn:5 rt:5", "{x rt}, {x rt2}, [{xsp rn}, #{s imm}]"),
+    unimplemented("stgp",  "01 101 0 011 0 imm[10:4] rt2:5 rn:5 rt:5", "{x rt}, {x rt2}, [{xsp rn}, #{s imm}]!"),
     unimplemented("stg",   "11011001 00 1 imm[12:4] 01 rn:5 rt:5", "{xsp rt}, [{xsp rn}], #{s imm}"),
     unimplemented("stg",   "11011001 00 1 imm[12:4] 10 rn:5 rt:5", "{xsp rt}, [{xsp rn}, #{s imm}]"),
     unimplemented("stg",   "11011001 00 1 imm[12:4] 11 rn:5 rt:5", "{xsp rt}, [{xsp rn}, #{s imm}]!"),
