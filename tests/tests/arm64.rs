@@ -205,5 +205,7 @@ fn a_branch_after_a_comparison_is_a_plain_test() {
 fn a_signal_frame_is_as_the_kernels_headers_have_it() {
     let source = root().join("tests/guests/arm64/signal_frame.c");
     let guest = build("signal-frame-arm64", gcc(Port::Arm64).unwrap().args(["-O2", "-static"]).arg(source));
-    assert_eq!(succeed(isasim().arg("run").arg(&guest)), succeed(qemu(Port::Arm64).arg(&guest)));
+    // With SVE, another record would hold the vector registers.
+    let expected = succeed(qemu(Port::Arm64).args(["-cpu", "neoverse-n1"]).arg(&guest));
+    assert_eq!(succeed(isasim().arg("run").arg(&guest)), expected);
 }
