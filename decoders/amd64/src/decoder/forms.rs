@@ -43,6 +43,8 @@ fn is_decoded(info: &OpCodeInfo) -> bool {
         && info.intel_decoder64()
         && info.decoder_option() == DecoderOptions::NONE
         && !info.fwait()
+        // PadLock takes only 32-bit addresses here.
+        && info.code() != Code::Montmul_64
 }
 
 /// The name of an extension that shares its mnemonics with those that isasim has.
@@ -93,6 +95,8 @@ fn entry(info: &OpCodeInfo) -> Entry {
     }
     let extension = extension.unwrap_or("base");
     match lowering(code).filter(|_| !changes_segments(info)) {
+        // All that is left of the base set loads, tests or returns through segment descriptors.
+        None if extension == "base" => without_meaning("segments", Support::Unimplemented),
         None => without_meaning(extension, Support::Unimplemented),
         lowering => Entry { code, form: Form { extension, needs, support: Support::Implemented }, lowering },
     }

@@ -136,6 +136,10 @@ impl Update {
     }
 
     pub fn commit(self, b: &mut Builder) {
+        // Overwriting a carry that is no longer needed lets the block drop the work of finding it.
+        if self.recipe.carry == Carry::Source && known(b).is_some_and(|old| old.carry != Carry::Source) {
+            b.set(C, 0);
+        }
         for (slot, value) in [A, B, C].into_iter().zip(self.values) {
             if let Some(value) = value {
                 b.set(slot, value);
