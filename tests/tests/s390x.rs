@@ -193,10 +193,11 @@ fn cpacf_gives_the_published_results() {
 #[test]
 fn a_model_reports_what_it_has_and_refuses_the_rest() {
     let ask = "stfle 0(%r12); lghi %r0, 0; la %r1, 32(%r12); kimd %r0, %r2";
-    run("z13", ask, "r0=3", "7=00 16=400000 32=700000000000000040");
-    run("z14", ask, "r0=3", "7=20 16=410020 32=70000000fc00000040");
-    run("z15", ask, "r0=3", "7=24 16=410028");
+    run("z13", ask, "r0=3", "7=00 16=400000 32=f00000000000000040");
+    run("z14", ask, "r0=3", "7=20 16=410020 32=f0000000fc00000040");
+    run("z15", ask, "r0=3", "7=24 16=41002810");
     run("max,-vx", ask, "r0=3", "7=24 16=000020");
+    check("kdsa %r0, %r2", "r1=20000 1=ff", "0=8000 cc=0");
     check("stfle 0(%r12)", "r0=0", "r0=2 cc=3 8=0000");
     for (cpu, source) in [
         ("z13", "mgrk %r2, %r4, %r3"),

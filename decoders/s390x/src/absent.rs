@@ -9,7 +9,6 @@ pub const GENERAL: Extension = Extension { name: "general", needs: BASE, rows: &
     unimplemented("cfc",    "10110010 00011010 b2:4 d2:12",             "{d2}"),
     unimplemented("csst",   "11001000 r3:4 0010 b1:4 d1:12 b2:4 d2:12", "{d1}, {d2}, {r3}"),
     unimplemented("cmpsc",  "10110010 01100011 -------- r1:4 r2:4",     "{r1}, {r2}"),
-    unimplemented("kdsa",   "10111001 00111010 -------- r1:4 r2:4",     "{r1}, {r2}"),
     unimplemented("dfltcc", "10111001 00111001 r3:4 ---- r1:4 r2:4",    "{r1}, {r2}, {r3}"),
     unimplemented("ectg",   "11001000 r3:4 0001 b1:4 d1:12 b2:4 d2:12", "{d1}, {d2}, {r3}"),
     unimplemented("pfpo",   "00000001 00001010",                        ""),

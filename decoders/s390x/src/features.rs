@@ -13,6 +13,7 @@ pub const MSA: Features = Features::bit(5);
 pub const MSA6: Features = Features::bit(6);
 pub const MSA8: Features = Features::bit(7);
 pub const VXD: Features = Features::bit(8);
+pub const MSA9: Features = Features::bit(9);
 
 pub const FEATURES: &[Feature] = &[
     Feature::new(VX, &["vx", "vector"], "vector facility"),
@@ -24,11 +25,12 @@ pub const FEATURES: &[Feature] = &[
     Feature::new(MSA, &["msa", "cpacf"], "message-security assist, to extension 4"),
     Feature::new(MSA6, &["msa6", "sha3"], "message-security-assist extension 6").requires(MSA),
     Feature::new(MSA8, &["msa8"], "message-security-assist extension 8").requires(MSA),
+    Feature::new(MSA9, &["msa9"], "message-security-assist extension 9").requires(MSA),
 ];
 
 const Z13: Features = Features::of(&[VX, MSA]);
 const Z14: Features = Features::of(&[Z13, VXE, VXD, MIE2, MSA6, MSA8]);
-const Z15: Features = Features::of(&[Z14, VXE2, MIE3]);
+const Z15: Features = Features::of(&[Z14, VXE2, MIE3, MSA9]);
 
 pub const MODELS: &[Model] = &[
     Model { names: &["z13", "arch11"], features: Z13 },
@@ -69,6 +71,7 @@ const FACILITIES: &[(usize, Features)] = &[
     (135, VXE),  // vector enhancements 1
     (146, MSA8), // message-security-assist extension 8
     (148, VXE2), // vector enhancements 2
+    (155, MSA9), // message-security-assist extension 9
 ];
 
 /// A list of bits, numbered from the left, in which those that `cpu` has the feature for are set.

@@ -28,7 +28,7 @@ pub static ISA: Isa = Isa {
     demo: |_| include_bytes!("../demo/s390x.elf"),
 };
 
-/// The front end, once there is one.
+/// The front end, as the registry asks for it.
 pub fn isa() -> Option<&'static Isa> {
     Some(&ISA)
 }

@@ -1,4 +1,4 @@
-//! Message digests.
+//! Message digests and signatures.
 
 use isasim_core::lanes::crypto::{keccak_f1600, sha1_compress, sha256_compress, sha512_compress};
 use isasim_core::{Builder, Context, Extension, Fields, Trap, row};
@@ -9,7 +9,7 @@ use super::{
 };
 use super::{read_parameter, read_state, write, write_parameter};
 use crate::exceptions::{BAD_LENGTH, ensure};
-use crate::features::{MSA, MSA6};
+use crate::features::{MSA, MSA6, MSA9};
 use crate::registers::r;
 use crate::storage::{CPU_DETERMINED, Stream};
 
@@ -17,6 +17,7 @@ use crate::storage::{CPU_DETERMINED, Stream};
 pub const ROWS: Extension = Extension { name: "message-security assist", needs: MSA, rows: &[
     row("kimd", "10111001 00111110 -------- r1:4 r2:4", "{r1}, {r2}", intermediate),
     row("klmd", "10111001 00111111 -------- r1:4 r2:4", "{r1}, {r2}", last),
+    row("kdsa", "10111001 00111010 -------- r1:4 r2:4", "{r1}, {r2}", signature).needs(MSA9),
 ]};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -132,6 +133,13 @@ fn mix(state: &mut [u8], block: &[u8]) {
 
 fn permute(state: &mut [u8]) {
     as_words(state, u64::from_le_bytes, u64::to_le_bytes, keccak_f1600);
+}
+
+/// None of the elliptic-curve functions is installed, which is what the query says.
+fn signature(b: &mut Builder, i: Fields) {
+    operand(b, i, "r2");
+    forbid_modifier(b);
+    dispatch(b, &[], |_, function: std::convert::Infallible| match function {});
 }
 
 fn intermediate(b: &mut Builder, i: Fields) {

@@ -1,10 +1,12 @@
 //! The profile of s390x.
 
+mod known;
+
 use isasim_core::op::Flow;
 use isasim_core::{Builder, Cpu, Endian, FieldSpan, Illegal, Insn, Regs, Trap};
 
 use crate::OracleKind::{Qemu, Unicorn};
-use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Profile, Signal};
+use crate::{Disassembler, Draw, KnownMismatch, Profile};
 
 pub static PROFILE: Option<Profile> = Some(Profile {
     cpus: |_, oracle| if oracle == Unicorn { &["z13"] } else { &["max"] },
@@ -18,7 +20,7 @@ pub static PROFILE: Option<Profile> = Some(Profile {
     filler_advance: 2,
     encoding,
     adjust,
-    known: KNOWN,
+    known: known::KNOWN,
     disassembler: Disassembler { arguments, normalise, known: KNOWN_MISMATCHES },
 });
 
@@ -43,8 +45,7 @@ fn field(cpu: Cpu, insn: &Insn, name: &str) -> u64 {
 const REFUSED: &str = "stfle stck stckf stcke ecag epsw bsm bassm ex exrl";
 
 /// The emulators lack these. They would only seem to agree, where isasim's exception is a SIGILL too.
-const NOT_EMULATED: &str =
-    "ap sp zap cp mp dp srp ed edmk cpya vlrl vlrlr vstrl vstrlr km kmc kmf kmo kmctr kmac pcc kma";
+const NOT_EMULATED: &str = "ap sp zap cp mp dp srp ed edmk cpya vlrl vlrlr vstrl vstrlr km kmc kmf kmo kmctr kmac pcc kma kdsa cuse trte trtre";
 
 /// Whether its fields alone make it a specification exception.
 fn is_invalid(cpu: Cpu, insn: &Insn) -> bool {
@@ -55,6 +56,10 @@ fn is_invalid(cpu: Cpu, insn: &Insn) -> bool {
 /// more often.
 fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
     let name = draw.name(insn);
+    // Unicorn lacks CONVERT TO BINARY and SHA-512 too.
+    if draw.oracle == Unicorn && is_one_of("cvb cvby cvbg kimd klmd", &name) {
+        return None;
+    }
     if is_one_of(REFUSED, &name) || matches!(draw.oracle, Qemu | Unicorn) && is_one_of(NOT_EMULATED, &name) {
         return None;
     }
@@ -108,107 +113,6 @@ fn adjust(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
     }
 }
 
-/// A field of the first of these instructions.
-fn field_of(d: &Disagreement<'_>, patterns: &str, name: &str) -> Option<u64> {
-    d.find(patterns).map(|insn| field(d.cpu(), insn, name))
-}
-
-fn we_fault(d: &Disagreement<'_>) -> bool {
-    matches!(d.our_trap(), Some(Trap::Memory(_)))
-}
-
-fn only_they_fault(d: &Disagreement<'_>) -> bool {
-    d.their_signal() == Some(Signal::Memory) && !we_fault(d)
-}
-
-const INVALID_FLAG: u64 = 0x80_0000;
-const INEXACT_FLAG: u64 = 0x08_0000;
-
-const fn emulators(rule: &'static str, applies: fn(&Disagreement<'_>) -> bool) -> KnownFault {
-    KnownFault { oracles: &[Qemu, Unicorn], rule, applies }
-}
-
-const KNOWN: &[KnownFault] = &[
-    emulators(
-        "the oracle fetches an operand that the condition leaves unused, which the manual leaves to the model",
-        |d| d.is("loc locg locfh bic") && only_they_fault(d),
-    ),
-    emulators(
-        "the oracle stops fetching at the first unequal byte; the manual lets the rest be accessed or not",
-        |d| d.is("clm clmy clmh") && we_fault(d) && d.their_signal().is_none(),
-    ),
-    emulators("the oracle stops early with condition code 3, after an amount that the manual leaves to the CPU", |d| {
-        d.is("mvst clst srst srstu mvcle mvclu clcle clclu cksm tre cu12 cu14 cu21 cu24 cu41 cu42 klmd")
-            && d.theirs("cc") == 3
-            && (d.ours("cc") != 3 || we_fault(d) && d.their_signal().is_none())
-    }),
-    emulators(
-        "at an access exception the oracle has made part of the change; the manual nullifies or suppresses it all",
-        |d| {
-            d.is("stm stmy stmg stmh stam stamy vstm vstl vst vstbr vster icm icmy icmh stcm stcmy stcmh lm lmy lmg lmh lam \
-            lamy vlm tr cvd cvdy cvdg nc oc xc mvc mvn mvz mvo mvcin mvcrl pack unpk pka pku unpka unpku mvst kimd klmd")
-            && we_fault(d)
-            && d.same_ending()
-        },
-    ),
-    emulators(
-        "at an access exception the oracle's registers lag; in the manual they show the units that are done",
-        |d| {
-            d.is("mvcl mvcle mvclu clcl clcle clclu tre troo trot trto trtt cu12 cu14 cu21 cu24 cu41 cu42")
-                && we_fault(d)
-                && d.same_ending()
-        },
-    ),
-    emulators("the oracle misses a specification exception that the instruction's description names", |d| {
-        d.is("ldxbra lexbra clst mvclu clclu troo trot trto trtt")
-            && matches!(d.our_trap(), Some(Trap::Illegal(Illegal::Invalid(_))))
-    }),
-    emulators(
-        "the oracle reports one operand's access exception before the other's misalignment; either may come first",
-        |d| d.is("lpd lpdg") && d.our_trap().is_some() && only_they_fault(d),
-    ),
-    emulators("the oracle translates one character of an empty operand; the manual accesses nothing", |d| {
-        field_of(d, "troo trot trto trtt", "r1").is_some_and(|r1| d.before(&format!("r{}", r1 | 1)) == 0)
-    }),
-    emulators("the oracle's STMH stores zeros; the manual stores bits 0-31", |d| {
-        d.is("stmh") && d.same_ending() && d.registers().next().is_none()
-    }),
-    emulators("the oracle drops the source's leftmost character or byte; the manual converts them all", |d| {
-        d.is("pka pku unpk") && d.same_ending() && d.registers().next().is_none()
-    }),
-    emulators("the oracle takes the test character's size from the source; the manual takes it from the result", |d| {
-        d.is("trot trto") && [d.ours("cc"), d.theirs("cc")].contains(&1) && d.before("r0") & 0xff00 != 0
-    }),
-    emulators(
-        "the oracle lengthens the factors first, so a quiet NaN beats a signalling one; in the manual it loses",
-        |d| d.is("mdebr mdeb mxdbr mxdb") && d.ours("fpc") as u64 & INVALID_FLAG != 0 && d.only_in(&[("v*", u64::MAX)]),
-    ),
-    emulators("the oracle's LOAD AND TEST passes a signalling NaN; the manual makes it quiet, and invalid", |d| {
-        d.is("ltebr ltdbr ltxbr") && d.only_in(&[("fpc", INVALID_FLAG), ("v*", 1 << 54 | 1 << 51 | 1 << 47)])
-    }),
-    emulators("the oracle converts a NaN to an integer exactly; the manual's table of results has it inexact", |d| {
-        d.is("cf*bra cg*bra clf*br clg*br vcsfp vclfp")
-            && d.ours("fpc") as u64 & (INVALID_FLAG | INEXACT_FLAG) == INVALID_FLAG | INEXACT_FLAG
-            && d.only_in(&[("fpc", INEXACT_FLAG)])
-    }),
-    emulators(
-        "the oracle sets the inexact flag under a vector instruction's XxC; the manual recognises no exception",
-        |d| {
-            field_of(d, "vcfps vcfpl vcsfp vclfp vfi vflr", "m4").is_some_and(|m4| m4 & 4 != 0)
-                && d.theirs("fpc") as u64 & INEXACT_FLAG != 0
-                && d.only_in(&[("fpc", INEXACT_FLAG)])
-        },
-    ),
-    emulators(
-        "the oracle negates a fused result before a directed rounding; the manual inverts the rounded one",
-        |d| {
-            d.is("vfnma vfnms")
-                && matches!(d.before("fpc") & 7, 2 | 3)
-                && d.only_in(&[("v*", u64::MAX), ("fpc", 0x30_0000)])
-        },
-    ),
-];
-
 fn arguments(cpu: Cpu) -> Vec<String> {
     let model = if cpu.has("mie3") {
         "z15"
@@ -233,7 +137,7 @@ fn normalise(insn: &Insn, text: &str) -> String {
 fn has_odd_control_pair(cpu: Cpu, insn: &Insn) -> bool {
     let is_odd = |name| field(cpu, insn, name) % 2 == 1;
     match cpu.isa().decoder.form_name(insn.form).as_str() {
-        "csp" | "cspg" => is_odd("r1"),
+        "csp" | "cspg" | "esta" | "msta" => is_odd("r1"),
         "crdte" => is_odd("r1") || is_odd("r2"),
         _ => false,
     }
