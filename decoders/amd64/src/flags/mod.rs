@@ -152,9 +152,9 @@ impl Update {
 
 /// Takes CF, and OF for a rotation, from `value`. The other flags stay.
 pub fn set_carry_from(b: &mut Builder, carry: Carry, value: Val) {
-    let overflow_needs_c =
-        |old: &Recipe| old.source == Source::Carried || matches!(old.carry, Carry::Rol(_) | Carry::Ror(_));
-    let recipe = known(b).filter(|old| carry != Carry::Bit || !overflow_needs_c(old)).unwrap_or_else(|| {
+    let would_lose_overflow =
+        |old: &Recipe| old.source == Source::Carried || !matches!(old.carry, Carry::Source | Carry::Bit);
+    let recipe = known(b).filter(|old| carry != Carry::Bit || !would_lose_overflow(old)).unwrap_or_else(|| {
         let status = status(b);
         b.set(A, status);
         Recipe::BITS
@@ -172,14 +172,25 @@ pub enum Chain {
 
 /// Gives CF and OF a slot each, and returns one, which holds zero or one and may be written.
 pub fn split(b: &mut Builder, chain: Chain) -> Reg {
-    if known(b) != Some(Recipe::SPLIT) {
-        let status = status(b);
-        b.set(A, status);
-        for (slot, bit) in [(B, OF), (C, CF)] {
-            let value = b.extract(A, bit.trailing_zeros(), 1);
-            b.set(slot, value);
+    match known(b) {
+        Some(Recipe { carry: Carry::Split, .. }) => {}
+        // XOR or TEST starts most chains.
+        Some(recipe @ Recipe { source: Source::Logic, carry: Carry::Source, .. }) => {
+            b.set(B, 0);
+            b.set(C, 0);
+            b.set(RECIPE, Recipe { carry: Carry::Split, ..recipe }.pack());
         }
-        b.set(RECIPE, Recipe::SPLIT.pack());
+        _ => {
+            b.when(Cond::Ne.of(RECIPE, Recipe::SPLIT.pack()), |b| {
+                let status = status(b);
+                b.set(A, status);
+                for (slot, bit) in [(B, OF), (C, CF)] {
+                    let value = b.extract(A, bit.trailing_zeros(), 1);
+                    b.set(slot, value);
+                }
+            });
+            b.set(RECIPE, Recipe::SPLIT.pack());
+        }
     }
     match chain {
         Chain::Carry => C,
@@ -189,15 +200,13 @@ pub fn split(b: &mut Builder, chain: Chain) -> Reg {
 
 /// CF as zero or one.
 pub fn carry(b: &mut Builder) -> Val {
-    if known(b).is_some_and(|recipe| recipe.carry == Carry::Bit) {
-        return b.copy(C);
+    match known(b) {
+        Some(Recipe { carry: Carry::Bit | Carry::Split, .. }) => b.copy(C),
+        recipe => match recipe.and_then(|recipe| direct(b, recipe, CF)) {
+            Some(test) => b.compare(test),
+            None => b.pure(recipe::carry, &[RECIPE, A, B, C].map(Val::from)),
+        },
     }
-    if known(b).is_none() {
-        // In one micro-op it can be dropped, as it mostly is after INC and DEC.
-        return b.pure(|recipe, a, b, c| recipe::status(recipe, a, b, c) & CF, &[RECIPE, A, B, C].map(Val::from));
-    }
-    let test = condition(b, ConditionCode::b);
-    b.compare(test)
 }
 
 /// A relation between two values of a size, as [`Source`] says that they lie in their slots.
@@ -230,16 +239,16 @@ fn direct(b: &mut Builder, recipe: Recipe, mask: u64) -> Option<Test> {
     const LESS_OR_EQUAL: u64 = LESS | ZF;
     let overridden = match recipe.carry {
         Carry::Source => 0,
-        Carry::Bit if mask == CF => return Some(Cond::Ne.of(C, 0)),
+        Carry::Split if mask == OF => return Some(Cond::Ne.of(B, 0)),
+        Carry::Bit | Carry::Split if mask == CF => return Some(Cond::Ne.of(C, 0)),
         Carry::Bit => CF,
-        Carry::Rol(_) | Carry::Ror(_) => CF | OF | LESS,
+        Carry::Split | Carry::Rol(_) | Carry::Ror(_) => CF | OF | LESS,
     };
     let Recipe { size, count, .. } = recipe;
     let (operands, result) = (|cond| sized(cond, size, A, B), |cond| sized(cond, size, A, 0));
     Some(match (recipe.source, mask) {
         _ if mask & overridden != 0 => return None,
-        (Split, OF) => Cond::Ne.of(B, 0),
-        (Bits | Split, _) if mask & LESS == 0 => Cond::AnyBits.of(A, mask),
+        (Bits, _) if mask & LESS == 0 => Cond::AnyBits.of(A, mask),
         (Sub, ZF) => operands(Cond::Eq),
         (Sub | Add, CF) => operands(Cond::LtU),
         (Sub, BELOW_OR_EQUAL) => operands(Cond::LeU),

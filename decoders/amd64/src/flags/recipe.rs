@@ -9,8 +9,6 @@ use crate::operands::Size;
 pub enum Source {
     /// `A` holds the flags in their places.
     Bits,
-    /// As `Bits`, but `B` is OF.
-    Split,
     /// `A` is the result, and CF, OF and AF are clear.
     Logic,
     /// `A` is the sum, and `B` an addend.
@@ -41,6 +39,8 @@ pub enum Carry {
     Source,
     /// `C` is CF.
     Bit,
+    /// `C` is CF and `B` is OF, over a source that has no use for `B`.
+    Split,
     /// `C` is the result of a rotation, which gives CF and OF.
     Rol(Size),
     Ror(Size),
@@ -61,7 +61,7 @@ pub const LESS: u64 = 1 << 32;
 
 impl Recipe {
     pub const BITS: Self = Self::new(Source::Bits, Size::Byte);
-    pub const SPLIT: Self = Self { carry: Carry::Bit, ..Self::new(Source::Split, Size::Byte) };
+    pub const SPLIT: Self = Self { carry: Carry::Split, ..Self::BITS };
     pub const COUNT_SHIFT: u32 = 16;
 
     pub const fn new(source: Source, size: Size) -> Self {
@@ -72,8 +72,9 @@ impl Recipe {
         let carry = match self.carry {
             Carry::Source => 0,
             Carry::Bit => 1,
-            Carry::Rol(size) => 2 | (size as u64) << 2,
-            Carry::Ror(size) => 3 | (size as u64) << 2,
+            Carry::Split => 2,
+            Carry::Rol(size) => 3 | (size as u64) << 3,
+            Carry::Ror(size) => 4 | (size as u64) << 3,
         };
         self.source as u64 | (self.size as u64) << 4 | carry << 8 | u64::from(self.count) << Self::COUNT_SHIFT
     }
@@ -82,13 +83,14 @@ impl Recipe {
     pub fn unpack(bits: u64) -> Self {
         use Source::*;
         const SOURCES: [Source; 16] =
-            [Bits, Split, Logic, Add, Sub, Carried, Inc, Dec, Mul, Imul, Shl, Shr, Sar, Shld, Shrd, Bits];
+            [Bits, Logic, Add, Sub, Carried, Inc, Dec, Mul, Imul, Shl, Shr, Sar, Shld, Shrd, Bits, Bits];
         let size = |shift: u32| Size::ALL[(bits >> shift & 3) as usize];
-        let carry = match bits >> 8 & 3 {
+        let carry = match bits >> 8 & 7 {
             0 => Carry::Source,
             1 => Carry::Bit,
-            2 => Carry::Rol(size(10)),
-            _ => Carry::Ror(size(10)),
+            2 => Carry::Split,
+            3 => Carry::Rol(size(11)),
+            _ => Carry::Ror(size(11)),
         };
         Self {
             source: SOURCES[bits as usize & 15],
@@ -109,7 +111,6 @@ impl Recipe {
         // `carries` has the carry into each bit.
         let (result, carry, overflow, carries) = match self.source {
             Source::Bits => return a & STATUS,
-            Source::Split => return a & STATUS & !OF | flag(b != 0, OF),
             Source::Logic => (a, false, false, 0),
             Source::Add => {
                 let carries = a.wrapping_sub(b) ^ b ^ a;
@@ -148,6 +149,18 @@ pub fn flag(on: bool, bit: u64) -> u64 {
     if on { bit } else { 0 }
 }
 
+/// CF alone. INC, DEC and ADC ask for it at the head of many a loop, so the common recipes come first.
+pub fn carry(recipe: u64, a: u64, b: u64, c: u64) -> u64 {
+    match Recipe::unpack(recipe) {
+        Recipe { carry: Carry::Bit | Carry::Split, .. } => c & CF,
+        Recipe { carry: Carry::Source, source: Source::Add | Source::Sub, size, .. } => {
+            (a & size.mask() < b & size.mask()).into()
+        }
+        Recipe { carry: Carry::Source, source: Source::Logic, .. } => 0,
+        _ => status(recipe, a, b, c) & CF,
+    }
+}
+
 /// The six status flags and [`LESS`].
 pub fn status(recipe: u64, a: u64, b: u64, c: u64) -> u64 {
     let recipe = Recipe::unpack(recipe);
@@ -159,6 +172,7 @@ pub fn status(recipe: u64, a: u64, b: u64, c: u64) -> u64 {
     let flags = match recipe.carry {
         Carry::Source => flags,
         Carry::Bit => flags & !CF | c & CF,
+        Carry::Split => flags & !(CF | OF) | c & CF | flag(b != 0, OF),
         Carry::Rol(size) => rotated(size, 0, 0),
         Carry::Ror(size) => rotated(size, size.bits() - 1, size.bits() - 2),
     };
