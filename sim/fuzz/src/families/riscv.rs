@@ -2,7 +2,7 @@
 
 use isasim_core::{Cpu, Endian, Insn, Regs, Trap};
 
-use crate::OracleKind::{Qemu, Unicorn};
+use crate::OracleKind::{Native, Qemu, Unicorn};
 use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Profile};
 
 pub static PROFILE: Option<Profile> = Some(Profile {
@@ -73,6 +73,11 @@ const KNOWN: &[KnownFault] = &[
         oracles: &[Qemu, Unicorn],
         rule: "the oracle fails a misaligned SC without a trap; the A chapter wants its address naturally aligned",
         applies: |d| d.is("sc.*") && matches!(d.our_trap(), Some(Trap::Memory(_))) && d.their_signal().is_none(),
+    },
+    KnownFault {
+        oracles: &[Qemu, Unicorn, Native],
+        rule: "the oracle decides otherwise on an SC whose LR has another width; the A chapter lets it fail or succeed",
+        applies: |d| d.is("lr.d*") && d.is("sc.w*") || d.is("lr.w*") && d.is("sc.d*"),
     },
     KnownFault {
         oracles: &[Unicorn],
