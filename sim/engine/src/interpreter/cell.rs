@@ -48,7 +48,7 @@ macro_rules! specialise {
 pub(super) use specialise;
 
 /// A slot's offset in the register file.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Slot(u16);
 
 impl Slot {

@@ -38,22 +38,16 @@ fn to_bytes<const N: usize>(value: u64, big: bool) -> [u8; N] {
 struct Shape(usize);
 
 impl Shape {
-    /// The bits that must be zero in the address.
-    const ALIGNMENT: usize = 7;
-    const BIG: usize = 8;
-    const SIZE_SHIFT: usize = 4;
+    /// The low byte is the bits that must be zero in the address.
+    const ALIGNMENT: usize = 0xff;
     /// How many top bits of a sign-extended load are dropped.
     const DROPPED_SHIFT: usize = 8;
+    const BIG: usize = 1 << 15;
 
     fn new(mem: Mem, endian: Endian) -> Self {
         let size = usize::from(mem.size);
         let (alignment, dropped) = (if mem.aligned { size - 1 } else { 0 }, if mem.signed { 0 } else { 64 - 8 * size });
-        Self(
-            alignment
-                | if endian == Endian::Big { Self::BIG } else { 0 }
-                | size << Self::SIZE_SHIFT
-                | dropped << Self::DROPPED_SHIFT,
-        )
+        Self(alignment | dropped << Self::DROPPED_SHIFT | if endian == Endian::Big { Self::BIG } else { 0 })
     }
 
     #[inline(always)]
@@ -66,8 +60,7 @@ impl Shape {
         u64::MAX.wrapping_shr((self.0 >> Self::DROPPED_SHIFT) as u32)
     }
 
-    fn mem(self, port: Endian) -> Mem {
-        let size = self.0 >> Self::SIZE_SHIFT & 15;
+    fn mem(self, size: usize, port: Endian) -> Mem {
         let mem = if self.kept() == u64::MAX { Mem::signed(size) } else { Mem::unsigned(size) };
         let mem = if self.0 & Self::ALIGNMENT == 0 { mem } else { mem.aligned() };
         if self.is_big() == (port == Endian::Big) { mem } else { mem.reversed() }
@@ -77,7 +70,7 @@ impl Shape {
 /// The address of a scalar access, if it is aligned as it must be.
 #[inline(always)]
 fn aligned_address<const SIZE: usize>(s: State) -> Option<u64> {
-    Some(address_of(s)).filter(|address| SIZE == 1 || address & (s.count() & Shape::ALIGNMENT) as u64 == 0)
+    Some(address_of(s)).filter(|address| SIZE == 1 || *address as u8 & s.count() as u8 == 0)
 }
 
 /// Does a load if the check allows it, and says whether it did.
@@ -111,7 +104,7 @@ pub(super) fn exact_load<const SIZE: usize>(
         return s.next();
     }
     s.with_context(s.place(), |cell, cx| {
-        let mem = Shape(cell.count()).mem(cx.cpu().port().endian());
+        let mem = Shape(cell.count()).mem(SIZE, cx.cpu().port().endian());
         let value = cx.load(mem, cx.get(cell.a.reg()).wrapping_add(cell.imm()))?;
         cx.set(cell.d.reg(), value);
         Ok(())
@@ -132,7 +125,7 @@ pub(super) fn exact_store<const SIZE: usize>(
         return s.next();
     }
     s.with_context(s.place(), |cell, cx| {
-        let mem = Shape(cell.count()).mem(cx.cpu().port().endian());
+        let mem = Shape(cell.count()).mem(SIZE, cx.cpu().port().endian());
         Ok(cx.store(mem, cx.get(cell.a.reg()).wrapping_add(cell.imm()), cx.get(cell.b.reg()))?)
     })
 }
