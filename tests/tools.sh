@@ -104,7 +104,7 @@ provide_tools() {
 
 # Runs a cargo command on isasim-unicorn. Its target folder outlives the checkout, so that unicorn is built once.
 unicorn_cargo() {
-  CARGO_TARGET_DIR=$cache/unicorn-target cargo "$1" --locked --release --manifest-path tests/unicorn/Cargo.toml "${@:2}"
+  CARGO_TARGET_DIR=$cache/unicorn-target cargo "$1" --locked --manifest-path tests/unicorn/Cargo.toml "${@:2}"
 }
 
 provide_unicorn() {
@@ -114,5 +114,5 @@ provide_unicorn() {
   compgen -G "$(llvm-config --libdir)/libclang.*" >/dev/null || apt_install libclang-22-dev ||
     give_up "libclang (Debian: libclang-22-dev)"
   unicorn_cargo build
-  install -D "$cache/unicorn-target/release/isasim-unicorn" "$cache/bin/isasim-unicorn"
+  install -D "$cache/unicorn-target/debug/isasim-unicorn" "$cache/bin/isasim-unicorn"
 }

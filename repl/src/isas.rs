@@ -33,7 +33,8 @@ fn instructions(cpu: Cpu) -> Vec<Instruction> {
     let (decoder, mut seen) = (cpu.isa().decoder, std::collections::HashSet::new());
     let describe = |index| {
         let (form, name) = (decoder.form(index), decoder.form_name(index));
-        let is_new = seen.insert((name.clone(), form.needs.bits(), form.support as u8));
+        let is_new = cpu.possible_features().contains(form.needs)
+            && seen.insert((name.clone(), form.needs.bits(), form.support as u8));
         is_new.then(|| Instruction {
             name,
             extension: form.extension,
@@ -65,7 +66,7 @@ fn implemented(cpu: Cpu) -> usize {
 }
 
 fn summary(cpu: Cpu) -> Value {
-    let (port, features) = (cpu.port(), feature_names(cpu, Features::all()));
+    let (port, features) = (cpu.port(), feature_names(cpu, cpu.possible_features()));
     json!({
         "port": port.name(), "bits": 8 * port.word_size(), "endian": byte_order(cpu),
         "implemented": implemented(cpu), "models": model_names(cpu), "features": features,
@@ -89,8 +90,9 @@ fn details(cpu: Cpu) -> String {
         isasim_decoders::cpu(cpu.port(), model).map(|model| feature_names(model, model.features())).unwrap_or_default()
     };
     let models = &mut model_names(cpu).into_iter().map(|name| vec![name.into(), features_of(name).join(" ")]);
-    let features =
-        &mut cpu.describe(Features::all()).map(|feature| vec![feature.names[0].into(), feature.description.into()]);
+    let features = &mut cpu
+        .describe(cpu.possible_features())
+        .map(|feature| vec![feature.names[0].into(), feature.description.into()]);
     let instructions = &mut instructions(cpu).into_iter().map(|Instruction { name, extension, features, support }| {
         let note = if support == Support::Implemented { "" } else { support_name(support) };
         vec![name, extension.into(), features.join(" "), note.into()]

@@ -1,5 +1,7 @@
 //! Where a guest's code comes from.
 
+mod go;
+
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::PathBuf;
@@ -17,20 +19,46 @@ pub enum Target {
     File(PathBuf),
     /// The project's own `memmove`, `memset` and `memcmp`.
     Demo(Port),
+    /// Go code, built on demand with the `go` on `PATH`.
+    Go {
+        port: Port,
+        /// Its test binary, unless it is a command. Without one, the runtime's and `internal/bytealg`'s kernels.
+        package: Option<String>,
+        /// Functions of the package that the linker must keep, by their symbols.
+        keep: Vec<String>,
+    },
 }
 
 impl Target {
-    /// Reads a path or `demo:PORT`.
+    /// Reads a path, `demo:PORT`, `go:PORT` or `go:PORT:PACKAGE`.
     pub fn parse(text: impl AsRef<OsStr>) -> Result<Self, Error> {
-        match text.as_ref().to_str().and_then(|text| text.strip_prefix("demo:")) {
-            Some(port) => Ok(Self::Demo(port.parse().map_err(Error::input)?)),
-            None => Ok(Self::File(text.as_ref().into())),
+        let port = |name: &str| name.parse().map_err(Error::input);
+        let parts: Vec<_> = text.as_ref().to_str().unwrap_or_default().splitn(3, ':').collect();
+        Ok(match parts[..] {
+            ["demo", name] => Self::Demo(port(name)?),
+            ["go", name, ..] => Self::Go {
+                port: port(name)?,
+                package: parts.get(2).map(|package| package.to_string()),
+                keep: Vec::new(),
+            },
+            _ => Self::File(text.as_ref().into()),
+        })
+    }
+
+    /// The same target, made sure to hold `symbol` if it is built on demand.
+    pub fn keeping(mut self, symbol: &str) -> Self {
+        if let Self::Go { keep, .. } = &mut self {
+            keep.push(symbol.into());
         }
+        self
     }
 
     pub(crate) fn open(&self) -> Result<Image, Error> {
         let image = match self {
             Self::File(path) => Image::open(path),
+            Self::Go { port, package, keep } => Image::parse(
+                go::build(*port, package.as_deref(), keep).map_err(|why| Error::Input(format!("{self}: {why}")))?,
+            ),
             Self::Demo(port) => {
                 let cpu = isasim_decoders::cpu(*port, "max").map_err(Error::input)?;
                 Image::parse((cpu.isa().demo)(*port).to_vec())
@@ -45,6 +73,8 @@ impl fmt::Display for Target {
         match self {
             Self::File(path) => path.display().fmt(f),
             Self::Demo(port) => write!(f, "demo:{port}"),
+            Self::Go { port, package: None, .. } => write!(f, "go:{port}"),
+            Self::Go { port, package: Some(package), .. } => write!(f, "go:{port}:{package}"),
         }
     }
 }

@@ -133,3 +133,19 @@ fn isas_lists_each_instruction_with_its_feature() {
     let overview = succeed(isasim().arg("isas"));
     assert!(Port::ALL.iter().all(|port| overview.contains(port.name())), "{overview}");
 }
+
+#[test]
+fn go_targets_are_built_on_demand() {
+    assert_eq!(call("go:mips64", "runtime.memmove seq:8 arg0+2 4")["buffers"]["0"], "0203040504050607");
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("go.mod"), "module example/small\n\ngo 1.26\n").unwrap();
+    let attempt = |body: &str, symbol: &str| {
+        let source = format!("package small\n\nfunc unused(x int32) int32 {{ return {body} }}\n");
+        std::fs::write(folder.path().join("small.go"), source).unwrap();
+        let result = output(isasim().current_dir(&folder).args(["call", "--json", "go:riscv64:.", symbol, "-7"]));
+        String::from_utf8([result.stdout, result.stderr].concat()).unwrap()
+    };
+    assert!(attempt("x * 3", "example/small.unused").contains(r#"["-21"]"#));
+    assert!(attempt("x * 4", "example/small.unused").contains(r#"["-28"]"#));
+    assert!(attempt("y", "example/small.unused").contains("undefined: y"));
+}

@@ -44,9 +44,9 @@ impl Cpu {
         let mut features = with_requirements(isa.features, model.features);
         for part in parts {
             let name = part.strip_prefix(['+', '-']).unwrap_or(part);
-            let feature = isa.features.iter().find(|feature| feature.names.contains(&name));
-            let feature =
-                feature.ok_or_else(|| unknown("feature", name, isa.features.iter().map(|f| f.names[0]).collect()))?;
+            let possible = || isa.features.iter().filter(|feature| feature.suits(port));
+            let feature = possible().find(|feature| feature.names.contains(&name));
+            let feature = feature.ok_or_else(|| unknown("feature", name, possible().map(|f| f.names[0]).collect()))?;
             features = if part.starts_with('-') {
                 without_orphans(isa.features, features - feature.bit)
             } else {
@@ -113,6 +113,11 @@ impl Cpu {
     /// Whether it has the feature of that name.
     pub fn has(self, name: &str) -> bool {
         self.feature(name).is_some_and(|feature| self.supports(feature.bit))
+    }
+
+    /// Every feature that a CPU of this port can have.
+    pub fn possible_features(self) -> Features {
+        self.isa().features.iter().filter(|feature| feature.suits(self.port())).map(|feature| feature.bit).collect()
     }
 
     /// The descriptions of the features in `set`.

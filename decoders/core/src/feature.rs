@@ -2,6 +2,8 @@
 
 use std::ops::BitOr;
 
+use crate::Port;
+
 bitflags::bitflags! {
     /// A set of one front end's features. Each front end names the bits itself.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,11 +35,21 @@ pub struct Feature {
     pub description: &'static str,
     /// The features that it directly builds on.
     pub requires: Features,
+    /// Whether only the 64-bit ports can have it.
+    pub is_wide: bool,
 }
 
 impl Feature {
     pub const fn new(bit: Features, names: &'static [&'static str], description: &'static str) -> Self {
-        Self { bit, names, description, requires: Features::empty() }
+        Self { bit, names, description, requires: Features::empty(), is_wide: false }
+    }
+
+    pub const fn wide(self) -> Self {
+        Self { is_wide: true, ..self }
+    }
+
+    pub(crate) fn suits(&self, port: Port) -> bool {
+        !self.is_wide || port.word_size() == 8
     }
 
     pub const fn requires(self, requires: Features) -> Self {

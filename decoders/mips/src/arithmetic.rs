@@ -136,11 +136,11 @@ fn logical(b: &mut Builder, i: Fields, op: BinOp) {
 fn checked(b: &mut Builder, i: Fields, op: BinOp, width: Width) {
     let (dst, x, y) = operands(i);
     expect_words(b, width, [x, y]);
+    // `x - y` overflows exactly when `!x + y`, its complement, does.
+    let first = if op == Add { b.copy(x) } else { b.not(x) };
+    let overflows = if width == W64 { Cond::SumOverflows.of(first, y) } else { Cond::SumOverflows.of32(first, y) };
+    b.trap_if(overflows, Trap::IntegerOverflow);
     let result = b.binary(op, width, x, y);
-    let sign_changed = b.xor(x, result);
-    let could_overflow = b.binary(if op == Add { BinOp::Xnor } else { Xor }, W64, x, y);
-    let overflow = b.binary(And, width, sign_changed, could_overflow);
-    b.trap_if(Cond::LtS.of(overflow, 0), Trap::IntegerOverflow);
     b.set(dst, result);
 }
 

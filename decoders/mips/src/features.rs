@@ -12,7 +12,7 @@ pub const FR1: Features = Features::bit(5);
 pub const MSA: Features = Features::bit(6);
 
 pub const FEATURES: &[Feature] = &[
-    Feature::new(GP64, &["gp64"], "the doubleword instructions of the 64-bit ports"),
+    Feature::new(GP64, &["gp64"], "the doubleword instructions of the 64-bit ports").wide(),
     Feature::new(CONDMOVE, &["condmove"], "conditional moves, prefetch and eight condition codes"),
     Feature::new(COP1X, &["cop1x"], "indexed floating-point accesses, multiply-add and reciprocals").requires(CONDMOVE),
     Feature::new(R1, &["r1"], "release 1 of MIPS32 and MIPS64").requires(CONDMOVE),

@@ -34,11 +34,6 @@ pub static ISA: Isa = Isa {
     },
 };
 
-/// The front end.
-pub fn isa() -> Option<&'static Isa> {
-    Some(&ISA)
-}
-
 static TABLE: Table = Table::new(Layout::WORD, EXTENSIONS, text::operand);
 
 const EXTENSIONS: &[Extension] = &[
