@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use isasim_core::op::{Flow, Op, Span};
+use isasim_core::op::{Flow, Op};
 use isasim_core::{
-    Access, Builder, Cpu, DecodeError, Delay, Illegal, Insn, JumpKind, MAX_INSN_LEN, MemoryFault, Reg, SlotSet, Test,
-    Trap, Val,
+    Access, Builder, Cpu, DecodeError, Delay, Illegal, Insn, JumpKind, MAX_INSN_LEN, MemoryFault, Reg, Test, Trap, Val,
 };
 
 use crate::Memory;
+use crate::simplify::simplify;
 
 /// A block ends after this many instructions, or one more for a delay slot.
 pub(crate) const MAX_INSTRUCTIONS: u32 = 96;
@@ -106,7 +106,7 @@ impl BlockBuilder {
                 }
             }
         }
-        drop_dead_writes(&mut self.block.nodes);
+        simplify(&mut self.block.nodes);
         memory.mark_code(self.block.code.clone());
         Some(&self.block)
     }
@@ -197,52 +197,5 @@ impl BlockBuilder {
         }
         self.jump(test, target, kind);
         Some(stores)
-    }
-}
-
-/// Drops results, such as most flags, that are overwritten before anything can read them or leave the block.
-fn drop_dead_writes(nodes: &mut Vec<Node>) {
-    let (mut overwritten, mut wanted_temporaries, mut depth) = (SlotSet::default(), SlotSet::default(), 0);
-    for index in (0..nodes.len()).rev() {
-        let op = match &nodes[index].action {
-            Action::Op(op) => op,
-            action => {
-                if let Action::Jump { test, target, .. } = *action {
-                    [test.a, test.b, target]
-                        .into_iter()
-                        .filter_map(Val::reg)
-                        .for_each(|reg| wanted_temporaries.insert(reg));
-                }
-                overwritten = SlotSet::default();
-                continue;
-            }
-        };
-        match op {
-            Op::EndIf => depth += 1,
-            Op::If(_) => depth -= 1,
-            Op::Helper(_) => wanted_temporaries = SlotSet::ALL,
-            _ => {}
-        }
-        let written = || op.writes().into_iter().flat_map(Span::slots);
-        let is_dead = |slot: Reg| {
-            if slot.is_temporary() { !wanted_temporaries.contains(slot) } else { overwritten.contains(slot) }
-        };
-        if op.is_pure() && op.writes().is_some() && written().all(is_dead) {
-            nodes.remove(index);
-            continue;
-        }
-        for slot in written().filter(|_| depth == 0) {
-            overwritten.insert(slot);
-            wanted_temporaries.remove(slot);
-        }
-        op.reads(|span| {
-            for slot in span.slots() {
-                overwritten.remove(slot);
-                wanted_temporaries.insert(slot);
-            }
-        });
-        if op.may_trap() {
-            overwritten = SlotSet::default();
-        }
     }
 }

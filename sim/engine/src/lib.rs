@@ -8,6 +8,7 @@ mod interpreter;
 mod machine;
 mod memory;
 mod observer;
+mod simplify;
 mod stepper;
 
 pub use dispatcher::Engine;

@@ -21,8 +21,10 @@ pub(super) enum Form {
     Rotate,
     /// The same with a word, sign-extended before the mask.
     Rotate32,
-    /// A bitwise function, by three masks in `aux`, of `a` and `b ^ imm`, without its top `count` bits.
-    Logic,
+    /// These three work on `a` and `b ^ imm`, and keep the bits in `aux`.
+    And,
+    Or,
+    Xor,
     /// `a + aux < b + imm`, unsigned.
     Less,
     Load8,
@@ -34,7 +36,6 @@ pub(super) enum Form {
     /// Branches keep their [`Sense`] in `d`.
     BranchEqual,
     BranchLess,
-    BranchBits,
     /// These two end a run.
     Jump,
     JumpComputed,
@@ -106,12 +107,6 @@ fn kept(s: State) -> u64 {
     u64::MAX.wrapping_shr(s.count() as u32)
 }
 
-#[inline(always)]
-fn logic(s: State) -> u64 {
-    let (a, b, mask) = (s.a(), s.b() ^ s.imm(), |index: u32| (s.aux() >> (8 * index)) as i8 as u64);
-    (a & b & mask(0) ^ (a ^ b) & mask(1) ^ mask(2)) & kept(s)
-}
-
 /// Moves a branch's operand to the top if it is a word.
 #[inline(always)]
 fn raised(s: State, value: u64) -> u64 {
@@ -135,7 +130,9 @@ steps! {
     Form::Add32 => |s| put(s, Width::S32.extend(sum(s)) & kept(s));
     Form::Rotate => |s| put(s, s.a().rotate_left(s.count() as u32) & s.imm());
     Form::Rotate32 => |s| put(s, Width::S32.extend((s.a() as u32).rotate_left(s.count() as u32).into()) & s.imm());
-    Form::Logic => |s| put(s, logic(s));
+    Form::And => |s| put(s, s.a() & (s.b() ^ s.imm()) & s.aux());
+    Form::Or => |s| put(s, (s.a() | s.b() ^ s.imm()) & s.aux());
+    Form::Xor => |s| put(s, (s.a() ^ s.b() ^ s.imm()) & s.aux());
     Form::Less => |s| put(s, (s.a().wrapping_add(s.aux()) < s.b().wrapping_add(s.imm())).into());
     Form::Load8 => |s| load_by::<8>(s, Check::Quick), else s.defer_to(exact_load::<8>);
     Form::Load4 => |s| load_by::<4>(s, Check::Quick), else s.defer_to(exact_load::<4>);
@@ -143,9 +140,8 @@ steps! {
     Form::Store8 => |s| store_by::<8>(s, Check::Quick), else s.defer_to(exact_store::<8>);
     Form::Store4 => |s| store_by::<4>(s, Check::Quick), else s.defer_to(exact_store::<4>);
     Form::Store1 => |s| store_by::<1>(s, Check::Quick), else s.defer_to(exact_store::<1>);
-    Form::BranchEqual => |s| falls_through(s, raised(s, s.a() ^ s.b() ^ s.imm()) == 0), else s.enter(s.entry(), s.count());
+    Form::BranchEqual => |s| falls_through(s, s.a() == s.b() ^ s.imm()), else s.enter(s.entry(), s.count());
     Form::BranchLess => |s| falls_through(s, is_less(s)), else s.enter(s.entry(), s.count());
-    Form::BranchBits => |s| falls_through(s, raised(s, s.a() & (s.b() ^ s.imm())) == 0), else s.enter(s.entry(), s.count());
     Form::Jump => |_s| false, else _s.enter(_s.entry(), _s.count());
     Form::JumpComputed => |_s| false, else _s.enter_address(_s.a(), _s.count());
 }
@@ -171,8 +167,8 @@ run_of!(three: A, B, C);
 
 /// An array of `$element` with `$name` each form's type in turn: those that go on, or all.
 macro_rules! by_form {
-    (open $name:ident => $element:expr) => { by_form!($name: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 => $element) };
-    (all $name:ident => $element:expr) => { by_form!($name: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 => $element) };
+    (open $name:ident => $element:expr) => { by_form!($name: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 => $element) };
+    (all $name:ident => $element:expr) => { by_form!($name: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 => $element) };
     ($name:ident: $($index:literal)+ => $element:expr) => { [$({ type $name = Of<$index>; $element }),+] };
 }
 
@@ -231,10 +227,7 @@ pub(super) fn binary(op: BinOp, width: Width, dst: Reg, a: Val, b: Val) -> Optio
         let form = if width == Width::W64 { Form::Add } else { Form::Add32 };
         Some((form, cell(dst, a, b, imm.wrapping_add(a_constant), aux).with_count(dropped)))
     };
-    let logic = |b_flips: u64, masks: [i8; 3]| {
-        let masks = masks.iter().rev().fold(0, |all, mask| all << 8 | u64::from(*mask as u8));
-        (width != Width::S32).then(|| (Form::Logic, cell(dst, a, b, constant ^ b_flips, masks).with_count(dropped)))
-    };
+    let logic = |form, b_flips: u64| (width != Width::S32).then(|| (form, cell(dst, a, b, constant ^ b_flips, ones)));
     match op {
         Add if width == Width::W64 && (is_constant || a == Slot::of(Reg::ZERO)) => {
             Some((Form::Offset, cell(dst, if is_constant { a } else { b }, b, constant.wrapping_add(a_constant), 0)))
@@ -247,13 +240,13 @@ pub(super) fn binary(op: BinOp, width: Width, dst: Reg, a: Val, b: Val) -> Optio
         Shr if is_constant => Some(rotate(width, dst, a, bits - count, ones >> count)),
         Rotl if is_constant => Some(rotate(width, dst, a, count, ones)),
         Rotr if is_constant => Some(rotate(width, dst, a, bits - count, ones)),
-        And => logic(0, [-1, 0, 0]),
-        AndNot => logic(u64::MAX, [-1, 0, 0]),
-        Or => logic(0, [-1, -1, 0]),
-        OrNot => logic(u64::MAX, [-1, -1, 0]),
-        Nor => logic(0, [-1, -1, -1]),
-        Xor => logic(0, [0, -1, 0]),
-        Xnor => logic(0, [0, -1, -1]),
+        And => logic(Form::And, 0),
+        AndNot => logic(Form::And, u64::MAX),
+        Or => logic(Form::Or, 0),
+        OrNot => logic(Form::Or, u64::MAX),
+        Xor => logic(Form::Xor, 0),
+        Xnor => logic(Form::Xor, u64::MAX),
+        Nor if is_constant && constant == 0 => logic(Form::Xor, u64::MAX),
         _ => None,
     }
 }
@@ -293,14 +286,12 @@ pub(super) fn branch(test: Test) -> Option<(Form, Cell)> {
     let test = as_less(test);
     let (a, b, number) = operands(test)?;
     let (form, sense) = match test.cond {
-        Cond::Eq => (Form::BranchEqual, 0),
-        Cond::Ne => (Form::BranchEqual, Sense::NEGATED),
+        Cond::Eq if !test.narrow => (Form::BranchEqual, 0),
+        Cond::Ne if !test.narrow => (Form::BranchEqual, Sense::NEGATED),
         Cond::LtU => (Form::BranchLess, 0),
         Cond::GeU => (Form::BranchLess, Sense::NEGATED),
         Cond::LtS => (Form::BranchLess, Sense::SIGNED),
         Cond::GeS => (Form::BranchLess, Sense::SIGNED | Sense::NEGATED),
-        Cond::NoBits => (Form::BranchBits, 0),
-        Cond::AnyBits => (Form::BranchBits, Sense::NEGATED),
         _ => return None,
     };
     let d = Slot::from_number(sense | if test.narrow { Sense::NARROW } else { 0 });

@@ -1,15 +1,28 @@
 //! Handlers for jumps, skips and traps.
 
 use isasim_core::op::Op;
-use isasim_core::{Test, Trap, Val};
+use isasim_core::{BinOp, Cond, Test, Trap, Val, Width};
 
 use super::cell::{Cell, Word, evaluate, handler};
 use super::common::{self, Form};
 use super::entry::Entries;
+use super::integer;
 use super::translate::{Translator, test_handler};
 use crate::block::Exit;
 
 pub(super) fn jump(t: &mut Translator, test: Test, target: Val, unretired: u32, entries: &mut Entries) {
+    // What has no form of its own is a test of a result against zero.
+    let mut against_zero = |op, cond: Cond| {
+        let scratch = t.scratch();
+        integer::binary(t, op, if test.narrow { Width::U32 } else { Width::W64 }, scratch, test.a, test.b);
+        cond.of(scratch, 0)
+    };
+    let test = match test.cond {
+        Cond::Eq | Cond::Ne if test.narrow => against_zero(BinOp::Xor, test.cond),
+        Cond::NoBits => against_zero(BinOp::And, Cond::Eq),
+        Cond::AnyBits => against_zero(BinOp::And, Cond::Ne),
+        _ => test,
+    };
     let (form, cell) = match (target, common::branch(test).filter(|_| test != Test::ALWAYS)) {
         (Val::Imm(pc), Some((form, cell))) => (form, Cell { aux: Word { entry: entries.at(pc) }, ..cell }),
         _ => {

@@ -225,6 +225,10 @@ impl Emitter<'_> {
             let a = self.operand(a, bits.len / 8, target);
             return self.a.emit(code, &[target.sized(size), a]);
         }
+        if bits.lsb + bits.len == 32 && !signed {
+            self.extract_to(target, a, Bits { lsb: 0, len: 32 }, false);
+            return self.a.emit(Shr_rm32_imm8, &[target.d(), Imm(bits.lsb.into())]);
+        }
         self.fetch(target, a);
         if bits.lsb + bits.len < 64 {
             self.a.emit(Shl_rm64_imm8, &[target.q(), Imm((64 - bits.lsb - bits.len).into())]);

@@ -10,6 +10,9 @@ use super::{Emitter, WINDOW};
 use crate::PAGE_SIZE;
 use crate::memory::{PAGES, Page};
 
+/// The offsets for which the base itself is checked.
+const NEAR: std::ops::Range<i32> = 0..2048;
+
 /// A guest address as a host register and a displacement.
 #[derive(Clone, Copy)]
 struct Located {
@@ -46,26 +49,37 @@ impl Emitter<'_> {
         }
     }
 
-    fn check_alignment(&mut self, at: Located, alignment: u8) {
+    /// Says whether it has also made sure that the base lies in the window, which can cost nothing more.
+    fn check_alignment(&mut self, at: Located, alignment: u8) -> bool {
         let base_decides = at.offset % i32::from(alignment) == 0;
         let slot = at.slot.filter(|_| base_decides);
         if alignment == 1 || slot.is_some_and(|slot| self.facts.is_aligned(slot, alignment)) {
-            return;
+            return false;
         }
         if !base_decides {
             self.a.lea(RCX, at.guest());
         }
-        self.a.emit(Test_rm8_imm8, &[if base_decides { at.base } else { RCX }.sized(1), Imm(i32::from(alignment) - 1)]);
+        let bounds = base_decides && alignment <= 8 && NEAR.contains(&at.offset);
+        if bounds {
+            let stray_bits = absolute(self.routines.stray_bits + 8 * u64::from(alignment.trailing_zeros() - 1));
+            self.a.emit(Test_rm64_r64, &[stray_bits, at.base.q()]);
+        } else {
+            self.a.emit(
+                Test_rm8_imm8,
+                &[if base_decides { at.base } else { RCX }.sized(1), Imm(i32::from(alignment) - 1)],
+            );
+        }
         let misaligned = self.bail_out();
         self.a.jump_if(Cc::EQUAL.negated(), misaligned);
         slot.into_iter().for_each(|slot| self.facts.add_aligned(slot, alignment));
+        bounds
     }
 
     /// Makes sure of an access, unless an earlier check covers it. It may use `rcx` and `rdx`.
     ///
     /// A check looks at the quick flag of one page, and so vouches for a page's worth of bytes. Where that fails, its
     /// stub looks at just the bytes that came to rely on it.
-    fn check_access(&mut self, at: Located, size: u64, access: Access) {
+    fn check_access(&mut self, at: Located, size: u64, access: Access, is_bounded: bool) {
         if let Some((check, past)) = at.slot.and_then(|slot| self.facts.covering(slot, at.offset.into(), size, access))
         {
             let relied_on = &mut self.checks[check];
@@ -73,7 +87,7 @@ impl Emitter<'_> {
             return;
         }
         // Start early enough for the neighbours of this access.
-        let start = if (0..2048).contains(&at.offset) { 0 } else { at.offset - 256 };
+        let start = if NEAR.contains(&at.offset) { 0 } else { at.offset - 256 };
         let (check, past) = (self.checks.len(), (at.offset - start) as u64);
         self.checks.push(past..past + size);
         at.slot.into_iter().for_each(|slot| self.facts.add_checked(slot, start.into(), access, check));
@@ -93,8 +107,10 @@ impl Emitter<'_> {
             self.a.lea(RCX, at.base.at(start))
         }
         self.a.emit(Shr_rm64_imm8, &[RCX.q(), Imm(PAGE_SIZE.trailing_zeros() as i32)]);
-        CMP.with_immediate(&mut self.a, 8, RCX.q(), PAGES as i32);
-        self.a.jump_if(Cc::BELOW.negated(), exact);
+        if !is_bounded {
+            CMP.with_immediate(&mut self.a, 8, RCX.q(), PAGES as i32);
+            self.a.jump_if(Cc::BELOW.negated(), exact);
+        }
         let flag = if access == Access::Write { Page::QUICK_WRITE } else { Page::QUICK_READ };
         self.a.emit(Test_rm8_imm8, &[WINDOW.indexed(RCX, 0, -(PAGES as i32)), Imm(flag.bits().into())]);
         self.a.jump_if(Cc::EQUAL, exact);
@@ -115,8 +131,8 @@ impl Emitter<'_> {
             return self.locate(address);
         }
         let at = self.locate(address);
-        self.check_alignment(at, if aligned { size } else { 1 });
-        self.check_access(at, size.into(), access);
+        let is_bounded = self.check_alignment(at, if aligned { size } else { 1 });
+        self.check_access(at, size.into(), access, is_bounded);
         at
     }
 
@@ -125,9 +141,9 @@ impl Emitter<'_> {
             return self.hand_over(true);
         }
         let at = self.locate(address);
-        self.check_alignment(at, alignment);
+        let is_bounded = self.check_alignment(at, alignment);
         if size > 0 {
-            self.check_access(at, size.into(), access);
+            self.check_access(at, size.into(), access, is_bounded);
         }
     }
 

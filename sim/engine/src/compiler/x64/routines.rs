@@ -7,10 +7,10 @@ use isasim_core::Regs;
 
 use super::asm::*;
 use super::{FUEL, PINNED, SLOT_BIAS, SLOTS, WINDOW};
-use crate::PAGE_SIZE;
 use crate::compiler::arena::{Data, JUMPS};
 use crate::compiler::runtime::hand_over;
 use crate::memory::{PAGES, Page};
+use crate::{ADDRESS_LIMIT, PAGE_SIZE};
 
 /// How much of the host's stack predicted guest calls may take, at 16 bytes each.
 const CALL_STACK: i32 = 32 << 10;
@@ -30,6 +30,8 @@ pub(in crate::compiler) struct Routines {
     pub(super) check_write: u64,
     /// A shuffle that reverses 16 bytes.
     pub(super) reversal: u64,
+    /// For 2, 4 and 8 bytes, the bits that an aligned address within the window has clear.
+    pub(super) stray_bits: u64,
     pub(super) stack_limit: u64,
     jumps: u64,
 }
@@ -41,6 +43,9 @@ impl Routines {
         let a = &mut Assembler::new(origin);
         let reversal = a.here();
         a.bytes(&std::array::from_fn::<u8, 16, _>(|index| 15 - index as u8));
+
+        let stray_bits = a.here();
+        [1, 3, 7].into_iter().for_each(|low: u64| a.bytes(&(ADDRESS_LIMIT.wrapping_neg() | low).to_le_bytes()));
 
         let leave = a.here();
         a.store(SLOTS.at(offset_of!(Regs, pc) as i32 - SLOT_BIAS), RAX);
@@ -63,6 +68,7 @@ impl Routines {
             check_read,
             check_write,
             reversal,
+            stray_bits,
             stack_limit,
             jumps,
         };
