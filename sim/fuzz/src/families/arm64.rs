@@ -115,8 +115,8 @@ const KNOWN: &[KnownFault] = &[
     },
     KnownFault {
         oracles: &[Qemu, Unicorn],
-        rule: "the oracle keeps FPSR and FPCR bits of AArch32 and FEAT_AFP; without those the manual reserves them",
-        applies: |d| d.is("msr") && d.only_in(&[("fpsr", 0xf000_0000), ("fpcr", 0x0037_0007)]),
+        rule: "the oracle keeps FPSR and FPCR bits of AArch32, AFP and EBF16; without those the manual reserves them",
+        applies: |d| d.is("msr") && d.only_in(&[("fpsr", 0xf000_0000), ("fpcr", 0x0037_2007)]),
     },
     KnownFault {
         oracles: &[Qemu, Unicorn],
