@@ -56,8 +56,8 @@ fn is_invalid(cpu: Cpu, insn: &Insn) -> bool {
 /// more often.
 fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
     let name = draw.name(insn);
-    // Unicorn lacks CONVERT TO BINARY and SHA-512 too.
-    if draw.oracle == Unicorn && is_one_of("cvb cvby cvbg kimd klmd", &name) {
+    // Unicorn lacks CONVERT TO BINARY and SHA-512 too, and its misaligned relative stores can overwrite the code.
+    if draw.oracle == Unicorn && is_one_of("cvb cvby cvbg kimd klmd strl stgrl", &name) {
         return None;
     }
     if is_one_of(REFUSED, &name) || matches!(draw.oracle, Qemu | Unicorn) && is_one_of(NOT_EMULATED, &name) {
