@@ -1,24 +1,28 @@
-//! Lets Ctrl-C end a run with its report. A second one ends the process.
+//! Lets Ctrl-C end a run with its report. The third ends the process: `timeout` alone sends two.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 
-static HAPPENED: AtomicBool = AtomicBool::new(false);
+static COUNT: AtomicU8 = AtomicU8::new(0);
 
-extern "C" fn note(_: libc::c_int) {
-    HAPPENED.store(true, Ordering::Relaxed);
+#[expect(unsafe_code)]
+extern "C" fn note(signal: libc::c_int) {
+    if COUNT.fetch_add(1, Ordering::Relaxed) == 1 {
+        // SAFETY: `signal` may be called from a handler.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
 }
 
 #[expect(unsafe_code)]
 pub fn catch() {
-    // SAFETY: zeros are a valid `sigaction`, and the handler only stores to an atomic.
+    // SAFETY: zeros are a valid `sigaction`, and the handler does only what is safe in one.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = note as extern "C" fn(libc::c_int) as usize;
-        action.sa_flags = libc::SA_RESTART | libc::SA_RESETHAND;
+        action.sa_flags = libc::SA_RESTART;
         libc::sigaction(libc::SIGINT, &action, std::ptr::null_mut());
     }
 }
 
 pub fn happened() -> bool {
-    HAPPENED.load(Ordering::Relaxed)
+    COUNT.load(Ordering::Relaxed) > 0
 }

@@ -8,7 +8,6 @@ use crate::Signal;
 use crate::case::{Case, Ending, Outcome};
 use crate::forms::matches;
 use crate::layout::DATA;
-use crate::profile::register;
 use crate::state::{Cell, StateLayout, show};
 
 /// Two outcomes of one case, as a [`KnownFault`](crate::KnownFault) examines them.
@@ -58,13 +57,13 @@ impl Disagreement<'_> {
     }
 
     fn low_bits(&self, state: &[u8], name: &str) -> u128 {
-        let register = register(self.cpu(), name);
+        let Some(register) = self.cpu().register(name) else { return 0 };
         let mut bytes = vec![0; register.size().max(16)];
         register.read(&self.layout.unpack(state, self.case.code.start()), &mut bytes[..register.size()]);
         u128::from(Endian::Little.read(&bytes[8..16])) << 64 | u128::from(Endian::Little.read(&bytes[..8]))
     }
 
-    /// The low 128 bits of a register at the start.
+    /// The low 128 bits of a register at the start; zero if the CPU lacks it.
     pub fn before(&self, name: &str) -> u128 {
         self.low_bits(&self.case.state, name)
     }
