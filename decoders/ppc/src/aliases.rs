@@ -207,6 +207,10 @@ pub fn wait(i: Fields) -> Alias {
     ["wait", "waitrsv"].get(i.index("WC")).and_then(|name| when(!i.flag("PL"), name))
 }
 
+pub fn paste(i: Fields) -> Alias {
+    when(i.flag("L"), "paste. {RA|0}, {RB}")
+}
+
 pub fn mftb(i: Fields) -> Alias {
     when(i.u("SPR") == 269, "mftbu {RT}")
 }

@@ -138,6 +138,9 @@ pub const KNOWN: &[KnownFault] = &[
     qemu("the oracle compares a shifted or truncated decimal result with zero; the manual compares the source", |d| {
         d.is("bcds bcdsr bcdus bcdtrunc bcdutrunc") && only_in_or_status(d, &[("cr", 0xe0)])
     }),
+    qemu("the oracle's bcdus overflows when it shifts zero far left, though no digit is lost", |d| {
+        d.is("bcdus") && d.ours("cr") & 0xf0 == 0x20 && only_in_or_status(d, &[("cr", 0x10)])
+    }),
     qemu("the oracle misses that a signed quotient of 2^63 or more overflows", |d| {
         d.is("divdeo*") && d.ours("xer") >> 30 & 1 != 0 && d.only_in(&[("xer", 0xc008_0000), ("cr", 1 << 28)])
     }),
@@ -193,8 +196,8 @@ pub const KNOWN: &[KnownFault] = &[
             d.is("bcdadd bcdsub bcdsetsgn bcdctsq bcdcpsgn") && only_in_or_status(d, &[("cr", 0xf0), ("v*", sign)])
         },
     ),
-    qemu("the oracle refuses some of the data-stream hints, and dcbstps", |d| {
-        d.is("dst* dcbstps") && d.their_signal().is_some()
+    qemu("the oracle refuses some of the data-stream hints, dcbfps and dcbstps", |d| {
+        d.is("dst* dcbfps dcbstps") && d.their_signal().is_some()
     }),
     qemu("the oracle fails a misaligned store conditional, which takes an alignment interrupt", |d| {
         d.is("st*cx") && is_misaligned(d)
