@@ -21,6 +21,8 @@ const PACKAGES: &[&str] = &[
 /// Packages with assembly for vector units.
 const CRYPTO: &[&str] = &["crypto/aes", "crypto/sha512", "crypto/ecdsa", "crypto/rsa"];
 const SYSTEM: &[&str] = &["os/signal", "os/exec", "time"];
+/// These have the host's `nohup` start the test binary, which takes binfmt_misc.
+const NEED_BINFMT: &str = "^(TestNohup|TestDetectNohup)$";
 const RUNTIME_TESTS: &str = "Memmove|Memclr|StackGrowth|Preemption$";
 
 /// A way to build and run the tests.
@@ -55,7 +57,7 @@ impl Setup {
     }
 
     fn packages(self, packages: &[&str]) -> Option<String> {
-        self.verdict(self.command().args(packages), packages.len())
+        self.verdict(self.command().args(["-skip", NEED_BINFMT]).args(packages), packages.len())
     }
 
     /// Everything that exercises the instruction set.

@@ -34,11 +34,6 @@ pub static ISA: Isa = Isa {
     demo: |_| include_bytes!("../demo/arm64.elf"),
 };
 
-/// The front end.
-pub fn isa() -> Option<&'static Isa> {
-    Some(&ISA)
-}
-
 static TABLE: Table = Table::new(Layout::WORD, EXTENSIONS, text::operand);
 
 const EXTENSIONS: &[Extension] = &[
