@@ -36,8 +36,3 @@ type Lowering = fn(&mut Builder, &iced_x86::Instruction);
 
 /// The rows of one chapter of the manual.
 type Chapter = fn(iced_x86::Mnemonic) -> Option<Lowering>;
-
-/// The front end, once there is one.
-pub fn isa() -> Option<&'static Isa> {
-    Some(&ISA)
-}

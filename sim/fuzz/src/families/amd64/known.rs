@@ -127,6 +127,11 @@ pub const FAULTS: &[KnownFault] = &[
     // The rest are faults of the emulators, where processors agree with the manual.
     KnownFault {
         oracles: EMULATORS,
+        rule: "the oracle does not trap on an exception that MXCSR unmasks",
+        applies: |d| matches!(d.our_trap(), Some(Trap::Float(_))) && d.ours("mxcsr") & 0x1f80 != 0x1f80,
+    },
+    KnownFault {
+        oracles: EMULATORS,
         rule: "the oracle never raises the denormal exception of SSE",
         applies: |d| d.only_in(&[DENORMAL]) && d.ours("mxcsr") & 2 != 0,
     },
