@@ -1,10 +1,11 @@
-//! C: compressed instructions. The encodings that the manual calls hints run as the instruction that they look like.
+//! C and Zcb: compressed instructions. What the manual calls hints run as the instruction that they look like.
 
-use isasim_core::BinOp::{self, Add, And, Or, Sar, Shl, Shr, Sub, Xor};
+use isasim_core::BinOp::{self, Add, And, Mul, Or, Sar, Shl, Shr, Sub, Xor};
 use isasim_core::Width::{self, S32, W64};
 use isasim_core::{Builder, Cond, Extension, Fields, Mem, Reg, Trap, Val, row};
 
-use crate::features::{self, D};
+use crate::bitmanip::extend;
+use crate::features::{self, D, M, ZBA, ZBB};
 use crate::registers::{RA, SP, f, x};
 use crate::shapes::{branch, jump, jump_register, rd, rs1, rs2};
 
@@ -61,6 +62,22 @@ pub const C: Extension = Extension { name: "C", needs: features::C, rows: &[
     row("c.sdsp",   "111 imm[5:3|8:6] r:5 10", STACK, |b, i| store(b, i, Mem::U64, x)),
 ]};
 
+#[rustfmt::skip]
+pub const ZCB: Extension = Extension { name: "Zcb", needs: features::ZCB, rows: &[
+    row("c.lbu", "100 000 rs1:3 imm[0|1] r:3 00", SHORT_MEMORY, |b, i| load(b, i, Mem::U8, x)),
+    row("c.lhu", "100 001 rs1:3 0 imm[1] r:3 00", SHORT_MEMORY, |b, i| load(b, i, Mem::U16, x)),
+    row("c.lh",  "100 001 rs1:3 1 imm[1] r:3 00", SHORT_MEMORY, |b, i| load(b, i, Mem::I16, x)),
+    row("c.sb",  "100 010 rs1:3 imm[0|1] r:3 00", SHORT_MEMORY, |b, i| store(b, i, Mem::U8, x)),
+    row("c.sh",  "100 011 rs1:3 0 imm[1] r:3 00", SHORT_MEMORY, |b, i| store(b, i, Mem::U16, x)),
+    row("c.zext.b", "100 111 rd:3 11 000 01", "{x' rd}", |b, i| extend_short(b, i, Mem::U8)),
+    row("c.sext.b", "100 111 rd:3 11 001 01", "{x' rd}", |b, i| extend_short(b, i, Mem::I8)).needs(ZBB),
+    row("c.zext.h", "100 111 rd:3 11 010 01", "{x' rd}", |b, i| extend_short(b, i, Mem::U16)).needs(ZBB),
+    row("c.sext.h", "100 111 rd:3 11 011 01", "{x' rd}", |b, i| extend_short(b, i, Mem::I16)).needs(ZBB),
+    row("c.zext.w", "100 111 rd:3 11 100 01", "{x' rd}", |b, i| extend_short(b, i, Mem::U32)).needs(ZBA),
+    row("c.not",    "100 111 rd:3 11 101 01", "{x' rd}", |b, i| update(b, short(i, "rd"), Xor, W64, -1)),
+    row("c.mul",    "100 111 rd:3 10 rs2:3 01", SHORT_PAIR, |b, i| update_short(b, i, Mul, W64)).needs(M),
+]};
+
 /// The register that a three-bit field names.
 fn short(i: Fields, name: &str) -> Reg {
     x(8 + i.index(name))
@@ -73,6 +90,10 @@ fn update(b: &mut Builder, reg: Reg, op: BinOp, width: Width, operand: impl Into
 
 fn update_short(b: &mut Builder, i: Fields, op: BinOp, width: Width) {
     update(b, short(i, "rd"), op, width, short(i, "rs2"));
+}
+
+fn extend_short(b: &mut Builder, i: Fields, part: Mem) {
+    extend(b, short(i, "rd"), short(i, "rd"), part);
 }
 
 fn add_to_sp(b: &mut Builder, i: Fields) {

@@ -1,10 +1,11 @@
 //! Zicsr, and the control and status registers that user code can reach.
 
 use isasim_core::float::{Flags, Rounding};
+use isasim_core::op::Bits;
 use isasim_core::{Builder, Context, Extension, Features, Fields, FloatControl, Illegal, Reg, Regs, Val, row};
 
-use crate::features;
-use crate::registers::FRM;
+use crate::features::{self, vlenb};
+use crate::registers::{FRM, VCSR, VL, VSTART, VTYPE};
 use crate::shapes::{rd, rs1};
 
 const REGISTER: &str = "{x rd}, {csr}, {x rs1}";
@@ -35,7 +36,6 @@ const fn counter(number: u32, name: &'static str) -> Csr {
 
 /// A view of the `LEN` bits of `fcsr` from `LSB` up.
 const fn float_csr<const LSB: u8, const LEN: u8>(number: u32, name: &'static str) -> Csr {
-    use isasim_core::op::Bits;
     Csr {
         number,
         name,
@@ -48,13 +48,36 @@ const fn float_csr<const LSB: u8, const LEN: u8>(number: u32, name: &'static str
     }
 }
 
+/// The same of `vcsr`.
+const fn fixed_point_csr<const LSB: u8, const LEN: u8>(number: u32, name: &'static str) -> Csr {
+    Csr {
+        write: Some(|cx, value| cx.set(VCSR, Bits { lsb: LSB, len: LEN }.insert(cx.get(VCSR), value))),
+        ..vector_csr(number, name, |cx| Bits { lsb: LSB, len: LEN }.extract(cx.get(VCSR), false))
+    }
+}
+
+const fn vector_csr(number: u32, name: &'static str, read: fn(&Context<'_>) -> u64) -> Csr {
+    Csr { number, name, needs: features::V, read, write: None }
+}
+
 static CSRS: &[Csr] = &[
     float_csr::<0, 5>(0x001, "fflags"),
     float_csr::<5, 3>(0x002, "frm"),
     float_csr::<0, 8>(0x003, "fcsr"),
+    // It has just the bits for the greatest index of an element.
+    Csr {
+        write: Some(|cx, value| cx.set(VSTART, value % (8 * vlenb(cx.cpu()) as u64))),
+        ..vector_csr(0x008, "vstart", |cx| cx.get(VSTART))
+    },
+    fixed_point_csr::<0, 1>(0x009, "vxsat"),
+    fixed_point_csr::<1, 2>(0x00a, "vxrm"),
+    fixed_point_csr::<0, 3>(0x00f, "vcsr"),
     counter(0xc00, "cycle"),
     counter(0xc01, "time"),
     counter(0xc02, "instret"),
+    vector_csr(0xc20, "vl", |cx| cx.get(VL)),
+    vector_csr(0xc21, "vtype", |cx| cx.get(VTYPE)),
+    vector_csr(0xc22, "vlenb", |cx| vlenb(cx.cpu()) as u64),
 ];
 
 fn find(number: u32) -> Option<&'static Csr> {

@@ -1,4 +1,4 @@
-//! F and D: floating point.
+//! F, D, Zfhmin and Zfh: floating point.
 
 use isasim_core::float::{Class, Format, Int, MinMax, Negate, Policy, Rounding};
 use isasim_core::{BinOp, Builder, Cond, Extension, Fields, FloatOp, Mem, Row, Val, Width, row};
@@ -8,68 +8,192 @@ use crate::features;
 use crate::registers::f;
 use crate::shapes::{rd, rs1};
 
-const THREE: &str = "{f rd}, {f rs1}, {f rs2}";
+pub const THREE: &str = "{f rd}, {f rs1}, {f rs2}";
 const THREE_RM: &str = "{f rd}, {f rs1}, {f rs2}{rm}";
 const FOUR_RM: &str = "{f rd}, {f rs1}, {f rs2}, {f rs3}{rm}";
-const COMPARE: &str = "{x rd}, {f rs1}, {f rs2}";
+pub const COMPARE: &str = "{x rd}, {f rs1}, {f rs2}";
 const TO_INTEGER: &str = "{x rd}, {f rs1}{rm}";
 
 /// A row with an `rm` field, of which 5 and 6 are reserved.
-const fn rounded(row: Row) -> Row {
+pub const fn rounded(row: Row) -> Row {
     row.when(|i| !matches!(i.u("rm"), 5 | 6))
 }
 
-/// The rows that every format has, by its suffix, its `fmt` bits, its suffix and width bits in moves, loads and
-/// stores, and the kind of `rm` operand in its conversions from words; then those of that format alone.
-macro_rules! format_rows {
-    ($s:literal, $fmt:literal, $w:literal, $width:literal, $word_rm:literal, $($more:expr),*) => {&[
+/// The arithmetic of a format, by its suffix, its `fmt` bits, and the kind of `rm` operand in its conversions from words.
+macro_rules! arithmetic_rows {
+    ($s:literal, $fmt:literal, $word_rm:literal) => {
+        &[
+            rounded(row(
+                concat!("fmadd.", $s),
+                concat!("rs3:5 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1000011"),
+                FOUR_RM,
+                fused,
+            )),
+            rounded(row(
+                concat!("fmsub.", $s),
+                concat!("rs3:5 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1000111"),
+                FOUR_RM,
+                fused,
+            )),
+            rounded(row(
+                concat!("fnmsub.", $s),
+                concat!("rs3:5 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1001011"),
+                FOUR_RM,
+                fused,
+            )),
+            rounded(row(
+                concat!("fnmadd.", $s),
+                concat!("rs3:5 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1001111"),
+                FOUR_RM,
+                fused,
+            )),
+            rounded(row(
+                concat!("fadd.", $s),
+                concat!("00000 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1010011"),
+                THREE_RM,
+                |b, i| arithmetic(b, i, FloatOp::Add),
+            )),
+            rounded(row(
+                concat!("fsub.", $s),
+                concat!("00001 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1010011"),
+                THREE_RM,
+                |b, i| arithmetic(b, i, FloatOp::Sub),
+            )),
+            rounded(row(
+                concat!("fmul.", $s),
+                concat!("00010 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1010011"),
+                THREE_RM,
+                |b, i| arithmetic(b, i, FloatOp::Mul),
+            )),
+            rounded(row(
+                concat!("fdiv.", $s),
+                concat!("00011 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1010011"),
+                THREE_RM,
+                |b, i| arithmetic(b, i, FloatOp::Div),
+            )),
+            rounded(row(
+                concat!("fsqrt.", $s),
+                concat!("01011 ", $fmt, " 00000 rs1:5 rm:3 rd:5 1010011"),
+                "{f rd}, {f rs1}{rm}",
+                |b, i| arithmetic(b, i, FloatOp::Sqrt),
+            )),
+            row(concat!("fsgnj.", $s), concat!("00100 ", $fmt, " rs2:5 rs1:5 000 rd:5 1010011"), THREE, |b, i| {
+                inject_sign(b, i, |b, x, y| b.xor(x, y))
+            }),
+            row(concat!("fsgnjn.", $s), concat!("00100 ", $fmt, " rs2:5 rs1:5 001 rd:5 1010011"), THREE, |b, i| {
+                inject_sign(b, i, |b, x, y| b.binary(BinOp::Xnor, Width::W64, x, y))
+            }),
+            row(concat!("fsgnjx.", $s), concat!("00100 ", $fmt, " rs2:5 rs1:5 010 rd:5 1010011"), THREE, |b, i| {
+                inject_sign(b, i, |_, _, y| y)
+            }),
+            row(concat!("fmin.", $s), concat!("00101 ", $fmt, " rs2:5 rs1:5 000 rd:5 1010011"), THREE, |b, i| {
+                arithmetic(b, i, FloatOp::MinMax(MinMax::MinimumNumber))
+            }),
+            row(concat!("fmax.", $s), concat!("00101 ", $fmt, " rs2:5 rs1:5 001 rd:5 1010011"), THREE, |b, i| {
+                arithmetic(b, i, FloatOp::MinMax(MinMax::MaximumNumber))
+            }),
+            row(concat!("fle.", $s), concat!("10100 ", $fmt, " rs2:5 rs1:5 000 rd:5 1010011"), COMPARE, |b, i| {
+                compare(b, i, true, [1, 1, 0, 0])
+            }),
+            row(concat!("flt.", $s), concat!("10100 ", $fmt, " rs2:5 rs1:5 001 rd:5 1010011"), COMPARE, |b, i| {
+                compare(b, i, true, [1, 0, 0, 0])
+            }),
+            row(concat!("feq.", $s), concat!("10100 ", $fmt, " rs2:5 rs1:5 010 rd:5 1010011"), COMPARE, |b, i| {
+                compare(b, i, false, [0, 1, 0, 0])
+            }),
+            rounded(row(
+                concat!("fcvt.w.", $s),
+                concat!("11000 ", $fmt, " 00000 rs1:5 rm:3 rd:5 1010011"),
+                TO_INTEGER,
+                |b, i| to_integer(b, i, Int::I32),
+            )),
+            rounded(row(
+                concat!("fcvt.wu.", $s),
+                concat!("11000 ", $fmt, " 00001 rs1:5 rm:3 rd:5 1010011"),
+                TO_INTEGER,
+                |b, i| to_integer(b, i, Int::U32),
+            )),
+            rounded(row(
+                concat!("fcvt.l.", $s),
+                concat!("11000 ", $fmt, " 00010 rs1:5 rm:3 rd:5 1010011"),
+                TO_INTEGER,
+                |b, i| to_integer(b, i, Int::I64),
+            )),
+            rounded(row(
+                concat!("fcvt.lu.", $s),
+                concat!("11000 ", $fmt, " 00011 rs1:5 rm:3 rd:5 1010011"),
+                TO_INTEGER,
+                |b, i| to_integer(b, i, Int::U64),
+            )),
+            rounded(row(
+                concat!("fcvt.", $s, ".w"),
+                concat!("11010 ", $fmt, " 00000 rs1:5 rm:3 rd:5 1010011"),
+                concat!("{f rd}, {x rs1}", $word_rm),
+                |b, i| from_integer(b, i, Int::I32),
+            )),
+            rounded(row(
+                concat!("fcvt.", $s, ".wu"),
+                concat!("11010 ", $fmt, " 00001 rs1:5 rm:3 rd:5 1010011"),
+                concat!("{f rd}, {x rs1}", $word_rm),
+                |b, i| from_integer(b, i, Int::U32),
+            )),
+            rounded(row(
+                concat!("fcvt.", $s, ".l"),
+                concat!("11010 ", $fmt, " 00010 rs1:5 rm:3 rd:5 1010011"),
+                "{f rd}, {x rs1}{rm}",
+                |b, i| from_integer(b, i, Int::I64),
+            )),
+            rounded(row(
+                concat!("fcvt.", $s, ".lu"),
+                concat!("11010 ", $fmt, " 00011 rs1:5 rm:3 rd:5 1010011"),
+                "{f rd}, {x rs1}{rm}",
+                |b, i| from_integer(b, i, Int::U64),
+            )),
+            row(
+                concat!("fclass.", $s),
+                concat!("11100 ", $fmt, " 00000 rs1:5 001 rd:5 1010011"),
+                "{x rd}, {f rs1}",
+                classify,
+            ),
+        ]
+    };
+}
+
+/// The loads, stores and moves of a format, by their suffix, its `fmt` bits and its width bits; then its conversions.
+macro_rules! move_rows {
+    ($w:literal, $fmt:literal, $width:literal, $($more:expr),*) => {&[
         row(concat!("fl", $w), concat!("imm:12 rs1:5 ", $width, " rd:5 0000111"), "{f rd}, {s imm}({x rs1})", load),
         row(concat!("fs", $w), concat!("imm:7 rs2:5 rs1:5 ", $width, " imm:5 0100111"), "{f rs2}, {s imm}({x rs1})", store),
-        rounded(row(concat!("fmadd.", $s),  concat!("rs3:5 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1000011"), FOUR_RM, fused)),
-        rounded(row(concat!("fmsub.", $s),  concat!("rs3:5 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1000111"), FOUR_RM, fused)),
-        rounded(row(concat!("fnmsub.", $s), concat!("rs3:5 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1001011"), FOUR_RM, fused)),
-        rounded(row(concat!("fnmadd.", $s), concat!("rs3:5 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1001111"), FOUR_RM, fused)),
-        rounded(row(concat!("fadd.", $s),  concat!("00000 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1010011"), THREE_RM, |b, i| arithmetic(b, i, FloatOp::Add))),
-        rounded(row(concat!("fsub.", $s),  concat!("00001 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1010011"), THREE_RM, |b, i| arithmetic(b, i, FloatOp::Sub))),
-        rounded(row(concat!("fmul.", $s),  concat!("00010 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1010011"), THREE_RM, |b, i| arithmetic(b, i, FloatOp::Mul))),
-        rounded(row(concat!("fdiv.", $s),  concat!("00011 ", $fmt, " rs2:5 rs1:5 rm:3 rd:5 1010011"), THREE_RM, |b, i| arithmetic(b, i, FloatOp::Div))),
-        rounded(row(concat!("fsqrt.", $s), concat!("01011 ", $fmt, " 00000 rs1:5 rm:3 rd:5 1010011"), "{f rd}, {f rs1}{rm}", |b, i| arithmetic(b, i, FloatOp::Sqrt))),
-        row(concat!("fsgnj.", $s),  concat!("00100 ", $fmt, " rs2:5 rs1:5 000 rd:5 1010011"), THREE, |b, i| inject_sign(b, i, |b, x, y| b.xor(x, y))),
-        row(concat!("fsgnjn.", $s), concat!("00100 ", $fmt, " rs2:5 rs1:5 001 rd:5 1010011"), THREE, |b, i| inject_sign(b, i, |b, x, y| b.binary(BinOp::Xnor, Width::W64, x, y))),
-        row(concat!("fsgnjx.", $s), concat!("00100 ", $fmt, " rs2:5 rs1:5 010 rd:5 1010011"), THREE, |b, i| inject_sign(b, i, |_, _, y| y)),
-        row(concat!("fmin.", $s), concat!("00101 ", $fmt, " rs2:5 rs1:5 000 rd:5 1010011"), THREE, |b, i| arithmetic(b, i, FloatOp::MinMax(MinMax::MinimumNumber))),
-        row(concat!("fmax.", $s), concat!("00101 ", $fmt, " rs2:5 rs1:5 001 rd:5 1010011"), THREE, |b, i| arithmetic(b, i, FloatOp::MinMax(MinMax::MaximumNumber))),
-        row(concat!("fle.", $s), concat!("10100 ", $fmt, " rs2:5 rs1:5 000 rd:5 1010011"), COMPARE, |b, i| compare(b, i, true, [1, 1, 0, 0])),
-        row(concat!("flt.", $s), concat!("10100 ", $fmt, " rs2:5 rs1:5 001 rd:5 1010011"), COMPARE, |b, i| compare(b, i, true, [1, 0, 0, 0])),
-        row(concat!("feq.", $s), concat!("10100 ", $fmt, " rs2:5 rs1:5 010 rd:5 1010011"), COMPARE, |b, i| compare(b, i, false, [0, 1, 0, 0])),
-        rounded(row(concat!("fcvt.w.", $s),  concat!("11000 ", $fmt, " 00000 rs1:5 rm:3 rd:5 1010011"), TO_INTEGER, |b, i| to_integer(b, i, Int::I32))),
-        rounded(row(concat!("fcvt.wu.", $s), concat!("11000 ", $fmt, " 00001 rs1:5 rm:3 rd:5 1010011"), TO_INTEGER, |b, i| to_integer(b, i, Int::U32))),
-        rounded(row(concat!("fcvt.l.", $s),  concat!("11000 ", $fmt, " 00010 rs1:5 rm:3 rd:5 1010011"), TO_INTEGER, |b, i| to_integer(b, i, Int::I64))),
-        rounded(row(concat!("fcvt.lu.", $s), concat!("11000 ", $fmt, " 00011 rs1:5 rm:3 rd:5 1010011"), TO_INTEGER, |b, i| to_integer(b, i, Int::U64))),
-        rounded(row(concat!("fcvt.", $s, ".w"),  concat!("11010 ", $fmt, " 00000 rs1:5 rm:3 rd:5 1010011"), concat!("{f rd}, {x rs1}", $word_rm), |b, i| from_integer(b, i, Int::I32))),
-        rounded(row(concat!("fcvt.", $s, ".wu"), concat!("11010 ", $fmt, " 00001 rs1:5 rm:3 rd:5 1010011"), concat!("{f rd}, {x rs1}", $word_rm), |b, i| from_integer(b, i, Int::U32))),
-        rounded(row(concat!("fcvt.", $s, ".l"),  concat!("11010 ", $fmt, " 00010 rs1:5 rm:3 rd:5 1010011"), "{f rd}, {x rs1}{rm}", |b, i| from_integer(b, i, Int::I64))),
-        rounded(row(concat!("fcvt.", $s, ".lu"), concat!("11010 ", $fmt, " 00011 rs1:5 rm:3 rd:5 1010011"), "{f rd}, {x rs1}{rm}", |b, i| from_integer(b, i, Int::U64))),
-        row(concat!("fclass.", $s),      concat!("11100 ", $fmt, " 00000 rs1:5 001 rd:5 1010011"), "{x rd}, {f rs1}", classify),
         row(concat!("fmv.x.", $w),       concat!("11100 ", $fmt, " 00000 rs1:5 000 rd:5 1010011"), "{x rd}, {f rs1}", move_to_integer),
         row(concat!("fmv.", $w, ".x"),   concat!("11110 ", $fmt, " 00000 rs1:5 000 rd:5 1010011"), "{f rd}, {x rs1}", |b, i| write(b, i, format(i), rs1(i).into())),
         $($more),*
     ]};
 }
 
-pub const F: Extension =
-    Extension { name: "F", needs: features::F, rows: format_rows!("s", "00", "w", "010", "{rm}",) };
+pub const F: Extension = Extension { name: "F", needs: features::F, rows: arithmetic_rows!("s", "00", "{rm}") };
+pub const D: Extension = Extension { name: "D", needs: features::D, rows: arithmetic_rows!("d", "01", "{exact_rm}") };
+pub const ZFH: Extension = Extension { name: "Zfh", needs: features::ZFH, rows: arithmetic_rows!("h", "10", "{rm}") };
+
+pub const F_MOVES: Extension = Extension { rows: move_rows!("w", "00", "010",), ..F };
 
 #[rustfmt::skip]
-pub const D: Extension = Extension { name: "D", needs: features::D, rows: format_rows!("d", "01", "d", "011", "{exact_rm}",
+pub const D_MOVES: Extension = Extension { name: "D", needs: features::D, rows: move_rows!("d", "01", "011",
     rounded(row("fcvt.s.d", "01000 00 00001 rs1:5 rm:3 rd:5 1010011", "{f rd}, {f rs1}{rm}", convert)),
     rounded(row("fcvt.d.s", "01000 01 00000 rs1:5 rm:3 rd:5 1010011", "{f rd}, {f rs1}{exact_rm}", convert))
+)};
+
+#[rustfmt::skip]
+pub const ZFHMIN: Extension = Extension { name: "Zfhmin", needs: features::ZFHMIN, rows: move_rows!("h", "10", "001",
+    rounded(row("fcvt.h.s", "01000 10 00000 rs1:5 rm:3 rd:5 1010011", "{f rd}, {f rs1}{rm}", convert)),
+    rounded(row("fcvt.s.h", "01000 00 00010 rs1:5 rm:3 rd:5 1010011", "{f rd}, {f rs1}{exact_rm}", convert)),
+    rounded(row("fcvt.h.d", "01000 10 00001 rs1:5 rm:3 rd:5 1010011", "{f rd}, {f rs1}{rm}", convert)).needs(features::D),
+    rounded(row("fcvt.d.h", "01000 01 00010 rs1:5 rm:3 rd:5 1010011", "{f rd}, {f rs1}{exact_rm}", convert)).needs(features::D)
 )};
 
 /// The formats that a `fmt` field numbers.
 const FORMATS: [Format; 3] = [Format::Single, Format::Double, Format::Half];
 
-fn format(i: Fields) -> Format {
+pub fn format(i: Fields) -> Format {
     FORMATS[(i.word >> 25 & 3) as usize]
 }
 
@@ -80,7 +204,7 @@ fn memory_format(i: Fields) -> (Format, Mem) {
 }
 
 /// The ones that stand above a narrower value in a register.
-fn nan_box(format: Format) -> u64 {
+pub fn nan_box(format: Format) -> u64 {
     !(u64::MAX >> (64 - format.bits()))
 }
 
@@ -93,7 +217,7 @@ fn read(b: &mut Builder, i: Fields, name: &str, format: Format) -> Val {
     b.select(Cond::GeU.of(reg, boxing), reg, Policy::RISCV.default_nan(format) as u64)
 }
 
-fn write(b: &mut Builder, i: Fields, format: Format, value: Val) {
+pub fn write(b: &mut Builder, i: Fields, format: Format, value: Val) {
     let boxed = b.or(value, nan_box(format));
     b.set(f(i.index("rd")), boxed);
 }
@@ -109,7 +233,7 @@ fn operate(b: &mut Builder, i: Fields, op: FloatOp, format: Format) -> Val {
     b.float_rounded(op, format, rounding(i), &sources)
 }
 
-fn arithmetic(b: &mut Builder, i: Fields, op: FloatOp) {
+pub fn arithmetic(b: &mut Builder, i: Fields, op: FloatOp) {
     let result = operate(b, i, op, format(i));
     write(b, i, format(i), result);
 }
@@ -134,7 +258,7 @@ fn inject_sign(b: &mut Builder, i: Fields, flip: fn(&mut Builder, Val, Val) -> V
     write(b, i, format, result);
 }
 
-fn compare(b: &mut Builder, i: Fields, signalling: bool, results: [u8; 4]) {
+pub fn compare(b: &mut Builder, i: Fields, signalling: bool, results: [u8; 4]) {
     let result = operate(b, i, FloatOp::Compare { signalling, results }, format(i));
     b.set(rd(i), result);
 }
@@ -158,7 +282,7 @@ fn convert(b: &mut Builder, i: Fields) {
 }
 
 /// The bit of `fclass` for a value.
-fn class_mask(format: Format, value: u64) -> u64 {
+pub fn class_mask(format: Format, value: u64) -> u64 {
     let value = u128::from(value & !nan_box(format));
     let from_zero = match format.classify(value, &Policy::RISCV) {
         Class::Zero => 0,

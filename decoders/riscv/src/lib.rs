@@ -8,10 +8,13 @@ mod compressed;
 mod csr;
 mod features;
 mod float;
+mod hints;
 mod multiply;
 mod registers;
 mod shapes;
 mod text;
+mod vector;
+mod zfa;
 
 use isasim_core::float::Policy;
 use isasim_core::{Endian, Extension, FloatUnit, Isa, Layout, Table};
@@ -22,7 +25,7 @@ pub static ISA: Isa = Isa {
     features: features::FEATURES,
     models: |_| features::MODELS,
     registers: registers::describe,
-    reset: |_, _| {},
+    reset: |_, regs| regs[registers::VTYPE] = vector::config::VILL,
     float: FloatUnit::new(&Policy::RISCV),
     abi: |_| &abi::ABI,
     demo: |_| include_bytes!("../demo/riscv64.elf"),
@@ -41,10 +44,35 @@ const EXTENSIONS: &[Extension] = &[
     multiply::M,
     atomic::A,
     float::F,
+    float::F_MOVES,
     float::D,
+    float::D_MOVES,
+    float::ZFH,
+    float::ZFHMIN,
+    zfa::SINGLE,
+    zfa::DOUBLE,
+    zfa::HALF,
     compressed::C,
+    compressed::ZCB,
     bitmanip::ZBA,
     bitmanip::ZBB,
     bitmanip::ZBC,
     bitmanip::ZBS,
+    hints::ZICBOM,
+    hints::ZICBOZ,
+    hints::ZICBOP,
+    hints::ZAWRS,
+    hints::ZIMOP,
+    hints::ZCMOP,
+    vector::config::V,
+    vector::memory::V,
+    vector::integer::V,
+    vector::fixed::V,
+    vector::float::V,
+    vector::reduce::V,
+    vector::mask::V,
+    vector::permute::V,
+    vector::bitmanip::ZVKB,
+    vector::bitmanip::ZVBB,
+    vector::bitmanip::ZVBC,
 ];

@@ -1,6 +1,6 @@
 //! Where the registers live, and what they are called.
 
-use isasim_core::{Cpu, Reg, Register, RegisterClass};
+use isasim_core::{Cpu, Reg, Register, RegisterClass, Regs};
 
 use crate::{csr, features};
 
@@ -26,6 +26,12 @@ pub const RA: Reg = x(1);
 pub const SP: Reg = x(2);
 /// The rounding mode as it was written, which may be a reserved one.
 pub const FRM: Reg = Reg::new(64);
+pub const VL: Reg = Reg::new(65);
+pub const VTYPE: Reg = Reg::new(66);
+pub const VSTART: Reg = Reg::new(67);
+pub const VCSR: Reg = Reg::new(68);
+/// The vector registers follow from here with no gaps, so a group's elements are adjacent.
+pub const VECTORS: Reg = Reg::new(72);
 
 const FCSR_FIELDS: &[(&str, u8, u8)] =
     &[("frm", 5, 3), ("NV", 4, 1), ("DZ", 3, 1), ("OF", 2, 1), ("UF", 1, 1), ("NX", 0, 1)];
@@ -49,5 +55,32 @@ pub fn describe(cpu: Cpu) -> Vec<Register> {
         let fcsr = Register::computed("fcsr", RegisterClass::Control, 32, csr::FCSR_SLOTS, csr::fcsr, csr::set_fcsr);
         registers.push(fcsr.fields(FCSR_FIELDS));
     }
+    if cpu.supports(features::V) {
+        registers.extend(vector_registers(features::vlenb(cpu)));
+    }
     registers
+}
+
+fn vector_registers(vlenb: usize) -> impl Iterator<Item = Register> {
+    use RegisterClass::{Control, System, Vector};
+    const VTYPE_FIELDS: &[(&str, u8, u8)] =
+        &[("vill", 63, 1), ("vma", 7, 1), ("vta", 6, 1), ("vsew", 3, 3), ("vlmul", 0, 3)];
+    let vector = move |n: usize| {
+        Register::new(format!("v{n}"), Vector, 8 * vlenb, VECTORS.plus(n * vlenb / 8)).go(format!("V{n}")).dwarf(96 + n)
+    };
+    let length: fn(&Regs) -> u64 = match vlenb {
+        16 => |_| 16,
+        32 => |_| 32,
+        64 => |_| 64,
+        _ => |_| 128,
+    };
+    (0..32).map(vector).chain([
+        Register::new("vl", Control, 64, VL),
+        Register::new("vtype", Control, 64, VTYPE).fields(VTYPE_FIELDS),
+        Register::new("vstart", Control, 64, VSTART),
+        Register::computed("vcsr", Control, 64, &[VCSR], |regs| regs[VCSR], |regs, value| regs[VCSR] = value & 7)
+            .fields(&[("vxrm", 1, 2), ("vxsat", 0, 1)]),
+        // DWARF numbers a CSR from 4096.
+        Register::computed("vlenb", System, 64, &[], length, |_, _| {}).dwarf(4096 + 0xc22).view(),
+    ])
 }

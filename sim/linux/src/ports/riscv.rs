@@ -60,6 +60,23 @@ const PROBED_EXTENSIONS: &str = "d c v zba zbb zbs zicboz zbc zbkb zbkc zbkx zkn
     zvkb zvkg zvkned zvknha zvknhb zvksed zvksh zvkt zfh zfhmin zihintntl zvfh zvfhmin zfa ztso zacas zicond \
     zihintpause zve32x zve32f zve64x zve64f zve64d zimop zca zcb zcd zcf zcmop zawrs";
 
+/// The feature that brings an extension which has none of its own.
+fn provider(extension: &str) -> &str {
+    match extension {
+        "zca" => "c",
+        _ if extension.starts_with("zve") => "v",
+        _ => extension,
+    }
+}
+
+fn probed_extensions(cpu: Cpu) -> u64 {
+    const ZICBOM: usize = 55;
+    let compressed_doubles = if cpu.has("c") { "d" } else { "c" };
+    let features =
+        PROBED_EXTENSIONS.split(' ').map(|name| if name == "zcd" { compressed_doubles } else { provider(name) });
+    bits(cpu, features.enumerate().chain([(ZICBOM, "zicbom")]))
+}
+
 fn hwprobe(p: &mut Process, [pairs, count, _, _, flags, _]: [u64; 6]) -> Answer {
     const MISALIGNED_FAST: u64 = 3;
     if flags as u32 != 0 {
@@ -73,10 +90,13 @@ fn hwprobe(p: &mut Process, [pairs, count, _, _, flags, _]: [u64; 6]) -> Answer 
             0..=2 => [key, 0],
             // The base behaviour is IMA.
             3 => [key, 1],
-            4 => [key, bits(cpu, PROBED_EXTENSIONS.split(' ').enumerate())],
+            4 => [key, probed_extensions(cpu)],
             5 | 9 => [key, MISALIGNED_FAST],
             6 => [key, if cpu.has("zicboz") { 64 } else { 0 }],
             7 => [key, p.space.limit - 1],
+            // The speed of misaligned vector accesses, where 4 means that there are none.
+            10 => [key, if cpu.has("v") { MISALIGNED_FAST } else { 4 }],
+            12 => [key, if cpu.has("zicbom") { 64 } else { 0 }],
             _ => [u64::MAX, 0],
         };
         p.store(address, &p.record(0).with_words(&pair))?;
