@@ -4,10 +4,28 @@
 
 #include "layout.h"
 
-// x1 to x31, f0 to f31, fcsr.
+// x1 to x31, f0 to f31, fcsr; then, if the mode is the bytes in a vector register, vl, vtype, vstart, vcsr, v0 to v31.
 #define X(n) (REGISTERS + 8 * ((n) - 1))
 #define F(n) (X(32) + 8 * (n))
 #define FCSR F(32)
+#define VL (FCSR + 8)
+#define VTYPE (FCSR + 16)
+#define VSTART (FCSR + 24)
+#define VCSR (FCSR + 32)
+#define VECTORS (FCSR + 40)
+
+.option arch, +v
+
+// The mode is in t0.
+.macro vectors move
+  csrw vstart, zero
+  slli t0, t0, 3
+  addi t1, tp, VECTORS
+  .irp n, 0,8,16,24
+    \move v\n, (t1)
+    add t1, t1, t0
+  .endr
+.endm
 
 .macro registers integer, float
   .irp n, 1,2,3,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
@@ -27,6 +45,17 @@ enter:
   sc.d zero, zero, (t0)
   lw t0, FCSR(tp)
   fscsr t0
+  lw t0, MODE(tp)
+  beqz t0, 1f
+  vectors vl8re8.v
+  ld t0, VL(tp)
+  ld t1, VTYPE(tp)
+  vsetvl zero, t0, t1
+  ld t0, VCSR(tp)
+  csrw vcsr, t0
+  ld t0, VSTART(tp)
+  csrw vstart, t0
+1:
   registers ld, fld
   ld tp, START(tp)
   jr tp
@@ -36,6 +65,18 @@ leave:
   registers sd, fsd
   frcsr t0
   sw t0, FCSR(tp)
+  lw t0, MODE(tp)
+  beqz t0, 1f
+  csrr t1, vl
+  sd t1, VL(tp)
+  csrr t1, vtype
+  sd t1, VTYPE(tp)
+  csrr t1, vstart
+  sd t1, VSTART(tp)
+  csrr t1, vcsr
+  sd t1, VCSR(tp)
+  vectors vs8r.v
+1:
   lla sp, stack + 0x8000
   tail resume
 

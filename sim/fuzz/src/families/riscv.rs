@@ -6,11 +6,11 @@ use crate::OracleKind::{Native, Qemu, Unicorn};
 use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Profile};
 
 pub static PROFILE: Option<Profile> = Some(Profile {
-    cpus: |_, oracle| if oracle == Unicorn { &["rv64gc"] } else { &["max"] },
+    cpus: |_, oracle| if oracle == Unicorn { &["rv64gc"] } else { &["max", "max,vlen=512"] },
     // Zama16b would allow misaligned atomics.
-    qemu_cpu: |_| "max,zama16b=false".into(),
+    qemu_cpu: |cpu| format!("max,zama16b=false,vlen={}", 8 * vlenb(cpu).max(16)),
     harness: |_| include_bytes!("../../harness/riscv64.elf"),
-    mode: |_| 0,
+    mode: |cpu| vlenb(cpu) as u32,
     state,
     wide_order: |_| Endian::Little,
     spare: &["tp"],
@@ -24,19 +24,97 @@ pub static PROFILE: Option<Profile> = Some(Profile {
 
 fn state(cpu: Cpu) -> Vec<String> {
     let floats = (0..32).map(|n| format!("f{n}")).chain(["fcsr".into()]);
-    (1..32).map(|n| format!("x{n}")).chain(floats.filter(|_| cpu.has("f"))).collect()
+    let vectors =
+        ["vl", "vtype", "vstart", "vcsr"].map(String::from).into_iter().chain((0..32).map(|n| format!("v{n}")));
+    let integers = (1..32).map(|n| format!("x{n}"));
+    integers.chain(floats.filter(|_| cpu.has("f"))).chain(vectors.filter(|_| cpu.has("v"))).collect()
 }
+
+/// The bytes in a vector register, or zero.
+fn vlenb(cpu: Cpu) -> usize {
+    cpu.register("v0").map_or(0, |register| register.size())
+}
+
+fn word(insn: &Insn) -> u32 {
+    Endian::Little.read(insn.bytes()) as u32
+}
+
+/// The lowest bits of the fields that name vector registers.
+fn vector_fields(cpu: Cpu, insn: &Insn) -> Vec<u32> {
+    let fields = cpu.isa().decoder.fields(cpu, insn);
+    let present = |(name, _): &(&str, u32)| fields.iter().any(|field| field.name == *name);
+    [("vd", 7), ("vs1", 15), ("vs2", 20)].into_iter().filter(present).map(|(_, lsb)| lsb).collect()
+}
+
+const VECTOR_CSRS: &[u32] = &[0x008, 0x009, 0x00a, 0x00f, 0xc20, 0xc21, 0xc22];
 
 /// Nearly all CSR numbers are illegal, and which others a machine has is its own affair.
 fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
     const CSRS: &[u32] = &[0x001, 0x002, 0x003, 0x001, 0x002, 0x003, 0xc00, 0xc01, 0xc02, 0x300];
-    let word = Endian::Little.read(insn.bytes()) as u32;
+    let mut word = word(insn);
     if word & 0x7f == 0x73 && word >> 12 & 3 != 0 {
         // Unicorn runs in machine mode.
-        let csr = draw.pick(if draw.oracle == Unicorn { &CSRS[..3] } else { CSRS });
+        let scalar = if draw.oracle == Unicorn { &CSRS[..3] } else { CSRS };
+        let numbers = if draw.cpu.has("v") && draw.one_in(2) { VECTOR_CSRS } else { scalar };
+        let csr = draw.pick(numbers);
         return Some((word & 0xf_ffff | csr << 20).to_le_bytes().into());
     }
-    Some(insn.bytes().into())
+    // Most random register groups are misaligned, most segments too long, and most values of `vtype` reserved.
+    let alignment = draw.pick(&[0, 1, 1, 3, 7]);
+    vector_fields(draw.cpu, insn).into_iter().for_each(|lsb| word &= !(alignment << lsb));
+    let name = draw.name(insn);
+    if name.starts_with('v') && word & 0x5f == 0x07 && insn.bytes().len() == 4 && draw.one_in(2) {
+        word &= draw.pick(&[0x1fff_ffff, 0x3fff_ffff]);
+    }
+    if name.starts_with("vset") && name.ends_with('i') && !draw.one_in(8) {
+        word &= !(0x320 << 20 | u32::from(name == "vsetvli") << 30);
+    }
+    Some(word.to_le_bytes()[..insn.bytes().len()].into())
+}
+
+/// Mostly a configuration under which the instructions are legal, with indices and strides that stay near.
+fn adjust_vectors(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
+    let (cpu, sew) = (draw.cpu, draw.pick(&[0, 1, 1, 2, 2, 3]));
+    let numbers = insns.iter().flat_map(|insn| vector_fields(cpu, insn).into_iter().map(|lsb| word(insn) >> lsb));
+    let aligned = numbers.fold(8, |all, number| all | number).trailing_zeros() as i32;
+    let most = if draw.one_in(8) { 3 } else { aligned };
+    let lmul = draw.rng.i32(sew - 3..=most);
+    let vlmax = (vlenb(cpu) as u64) << 3 >> (3 + sew - lmul);
+    let vtype = draw.rng.u64(..4) << 6 | (sew << 3 | lmul & 7) as u64;
+    let vl = if draw.one_in(2) { vlmax } else { draw.rng.u64(..=vlmax) };
+    let (vtype, vl) = if draw.one_in(64) { (1 << 63, 0) } else { (vtype, vl) };
+    let vstart = if draw.one_in(8) { draw.rng.u64(..vlmax) } else { 0 };
+    for (name, value) in [("vtype", vtype), ("vl", vl), ("vstart", vstart)] {
+        draw.register(name).set(regs, value);
+    }
+    for insn in insns {
+        let (name, word) = (draw.name(insn), word(insn));
+        if !name.starts_with('v') || draw.one_in(8) {
+            continue;
+        }
+        let is_access = word & 0x5f == 0x07;
+        let small = |draw: &mut Draw<'_>, regs: &mut Regs, lsb: u32, range| {
+            draw.register(&format!("x{}", word >> lsb & 31)).set(regs, draw.rng.i64(range) as u64);
+        };
+        match name.as_str() {
+            _ if is_access && word >> 26 & 1 == 1 => small_indices(draw, regs, word >> 20, word >> 12 & 3, 255),
+            _ if is_access && word >> 27 & 1 == 1 => small(draw, regs, 20, -24..25),
+            "vrgather.vv" => small_indices(draw, regs, word >> 15, sew as u32, vlmax),
+            "vrgatherei16.vv" => small_indices(draw, regs, word >> 15, 1, vlmax),
+            "vrgather.vx" | "vslideup.vx" | "vslidedown.vx" | "vsetvli" => small(draw, regs, 15, 0..vlmax as i64 + 2),
+            "vsetvl" => small(draw, regs, 20, 0..256),
+            _ => {}
+        }
+    }
+}
+
+/// Fills up to eight registers from `first` on with elements of `2^width` bytes, none above `most`.
+fn small_indices(draw: &mut Draw<'_>, regs: &mut Regs, first: u32, width: u32, most: u64) {
+    for number in (first & 31..32).take(1 << (first | 8).trailing_zeros()) {
+        let mut bytes = vec![0; vlenb(draw.cpu)];
+        bytes.chunks_mut(1 << width).for_each(|element| Endian::Little.write(element, draw.rng.u64(..=most)));
+        draw.register(&format!("v{number}")).write(regs, &bytes);
+    }
 }
 
 fn adjust(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
@@ -50,6 +128,9 @@ fn adjust(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
         let frm = if draw.one_in(32) { draw.rng.u64(5..8) } else { draw.rng.u64(..5) };
         let flags = if draw.one_in(2) { 0 } else { draw.rng.u64(..32) };
         draw.register("fcsr").set(regs, frm << 5 | flags);
+    }
+    if draw.cpu.has("v") {
+        adjust_vectors(draw, insns, regs);
     }
 }
 
@@ -69,6 +150,11 @@ fn is_signalling(double: u64) -> bool {
 }
 
 const KNOWN: &[KnownFault] = &[
+    KnownFault {
+        oracles: &[Qemu, Unicorn],
+        rule: "the oracle fails an SC whose size is not its LR's; the A chapter allows either outcome",
+        applies: |d| (d.is("lr.d*") && d.is("sc.w*") || d.is("lr.w*") && d.is("sc.d*")) && d.same_ending(),
+    },
     KnownFault {
         oracles: &[Qemu, Unicorn],
         rule: "the oracle fails a misaligned SC without a trap; the A chapter wants its address naturally aligned",
@@ -123,8 +209,8 @@ fn arguments(cpu: Cpu) -> Vec<String> {
 /// Without aliases, `llvm-mc` spells out the default rounding mode and `pause`. It also names privileged CSRs.
 fn normalise(insn: &Insn, text: &str) -> String {
     let mut parts: Vec<String> = text.split(", ").filter(|part| *part != "dyn").map(str::to_owned).collect();
-    let csr = Endian::Little.read(insn.bytes()) >> 20;
-    if text.starts_with("csrr") && !matches!(csr, 0x001..=0x003 | 0xc00..=0xc02) {
+    let csr = word(insn) >> 20;
+    if text.starts_with("csrr") && !matches!(csr, 0x001..=0x003 | 0xc00..=0xc02) && !VECTOR_CSRS.contains(&csr) {
         parts[1] = csr.to_string();
     }
     if text == "pause" { "fence w, 0".into() } else { parts.join(", ") }
