@@ -1,8 +1,9 @@
 //! The profile of RISC-V.
 
-use isasim_core::{Cpu, Endian, Insn, Regs, Trap};
+use isasim_core::{Cpu, Endian, Illegal, Insn, Regs, Trap};
 
 use crate::OracleKind::{Native, Qemu, Unicorn};
+use crate::layout::{DATA, DATA_SIZE};
 use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Profile};
 
 pub static PROFILE: Option<Profile> = Some(Profile {
@@ -66,6 +67,10 @@ fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
     if name.starts_with('v') && word & 0x5f == 0x07 && insn.bytes().len() == 4 && draw.one_in(2) {
         word &= draw.pick(&[0x1fff_ffff, 0x3fff_ffff]);
     }
+    // Only the oracle can read the code that `tp` points to, and this load would not show that by a fault.
+    if name.ends_with("ff.v") && word >> 15 & 31 == 4 {
+        return None;
+    }
     if name.starts_with("vset") && name.ends_with('i') && !draw.one_in(8) {
         word &= !(0x320 << 20 | u32::from(name == "vsetvli") << 30);
     }
@@ -89,6 +94,10 @@ fn adjust_vectors(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
     }
     for insn in insns {
         let (name, word) = (draw.name(insn), word(insn));
+        if name.ends_with("ff.v") {
+            let near_the_end = DATA + DATA_SIZE as u64 - draw.rng.u64(..4 * vlenb(cpu) as u64);
+            draw.register(&format!("x{}", word >> 15 & 31)).set(regs, near_the_end);
+        }
         if !name.starts_with('v') || draw.one_in(8) {
             continue;
         }
@@ -150,6 +159,34 @@ fn is_signalling(double: u64) -> bool {
 }
 
 const KNOWN: &[KnownFault] = &[
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "qemu lets some instructions read a register with two element widths; the V chapter reserves that",
+        applies: |d| d.our_trap() == Some(Illegal::Invalid("a register is read with two element widths").into()),
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "qemu supports some SEWs above LMUL * ELEN; the V chapter lets them set vill",
+        applies: |d| {
+            let too_wide = |vtype: u128| vtype & 7 > 4 && (vtype >> 3 & 7) + 5 > vtype & 7;
+            d.is("vset*") && d.ours("vtype") == 1 << 63 && too_wide(d.theirs("vtype"))
+        },
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "qemu keeps the upper bits of a write to vxrm; the V chapter gives it two, and wants the rest zero",
+        applies: |d| d.insns().iter().any(|insn| word(insn) & 0xfff0_007f == 0x00a0_0073) && d.only_in(&[("vcsr", !7)]),
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "qemu traps past element zero of a masked fault-only-first load; the V chapter shortens vl",
+        applies: |d| {
+            d.find("vl*ff.v").is_some_and(|insn| word(insn) >> 25 & 1 == 0)
+                && d.our_trap().is_none()
+                && d.their_signal().is_some()
+                && d.ours("vl") < d.theirs("vl")
+        },
+    },
     KnownFault {
         oracles: &[Qemu, Unicorn],
         rule: "the oracle fails an SC whose size is not its LR's; the A chapter allows either outcome",
