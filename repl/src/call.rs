@@ -8,6 +8,7 @@ use isasim_sim::{Call, Convention, Error, Guest, Returned, Settings, Target, Typ
 use serde_json::json;
 
 use crate::output::{Status, finish, printable, refuse};
+use crate::tracing::{TraceOptions, warn_if_empty};
 
 /// Call one function of a program
 #[derive(clap::Args)]
@@ -38,6 +39,8 @@ pub struct Args {
     /// Give up after this many instructions
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_instructions)]
     max_insns: u64,
+    #[command(flatten)]
+    tracing: TraceOptions,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -63,7 +66,14 @@ fn call(args: &Args) -> Result<Returned, Error> {
     let mut settings = Settings::default();
     (settings.cpu, settings.sysroot, settings.max_instructions) =
         (args.cpu.clone(), args.sysroot.clone(), args.max_insns);
-    Guest::load(&Target::parse(&args.target)?, &settings)?.call(&call)
+    let mut guest = Guest::load(&Target::parse(&args.target)?, &settings)?;
+    let Some((path, filter)) = args.tracing.request() else { return guest.call(&call) };
+    guest.start_trace(path, filter)?;
+    let returned = guest.call(&call);
+    if !matches!(returned, Err(Error::Input(_))) {
+        warn_if_empty(guest.finish_trace()?);
+    }
+    returned
 }
 
 /// A result for people: a pointer by its buffer, and a large integer in hexadecimal too.

@@ -1,11 +1,15 @@
 //! The `isasim` command.
 
 mod call;
+mod decode;
 mod demo;
+mod disasm;
 mod fuzz;
 mod isas;
 mod output;
 mod run;
+mod trace;
+mod tracing;
 
 use std::process::ExitCode;
 
@@ -23,6 +27,9 @@ enum Command {
     Demo(demo::Args),
     Run(run::Args),
     Call(call::Args),
+    Trace(trace::Args),
+    Decode(decode::Args),
+    Disasm(disasm::Args),
     Fuzz(fuzz::Args),
     Isas(isas::Args),
 }
@@ -44,6 +51,9 @@ fn main() -> ExitCode {
         Command::Call(args) => call::execute(args),
         Command::Isas(args) => isas::execute(args),
         Command::Run(args) => run::execute(args),
+        Command::Trace(args) => trace::execute(args),
+        Command::Decode(args) => decode::execute(args),
+        Command::Disasm(args) => disasm::execute(args),
         Command::Fuzz(args) => fuzz::execute(args),
     }
 }

@@ -7,6 +7,9 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use isasim_linux::{ClockMode, Command, Exit, HostAccess, Options, Process};
+use isasim_sim::{Error, Tracer};
+
+use crate::tracing::{TraceOptions, warn_if_empty};
 
 /// Run a Linux program
 ///
@@ -47,6 +50,8 @@ pub struct Args {
     /// Print counts and speed to standard error at the end
     #[arg(long)]
     stats: bool,
+    #[command(flatten)]
+    tracing: TraceOptions,
     /// The program and its own arguments
     #[arg(value_name = "TARGET", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -110,6 +115,14 @@ impl Args {
     }
 }
 
+fn run(process: &mut Process, tracing: &TraceOptions) -> Result<Exit, Error> {
+    let Some((path, filter)) = tracing.request() else { return Ok(process.run()) };
+    let mut tracer = Tracer::create(path, filter, process)?;
+    let exit = tracer.run(process)?;
+    warn_if_empty(tracer.finish(process)?);
+    Ok(exit)
+}
+
 pub fn execute(args: Args) -> ExitCode {
     let start = Instant::now();
     let environment = std::env::vars_os().map(|(name, value)| [name, value].join("=".as_ref())).collect();
@@ -121,7 +134,13 @@ pub fn execute(args: Args) -> ExitCode {
             return Exit::FAILURE_STATUS.into();
         }
     };
-    let exit = process.run();
+    let exit = match run(&mut process, &args.tracing) {
+        Ok(exit) => exit,
+        Err(error) => {
+            eprintln!("isasim: {error}");
+            return Exit::FAILURE_STATUS.into();
+        }
+    };
     if args.stats {
         let (instructions, seconds, counts) =
             (process.instructions(), start.elapsed().as_secs_f64(), process.statistics());

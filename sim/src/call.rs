@@ -231,7 +231,7 @@ impl Guest {
         for (location, value) in layout.arguments.into_iter().zip(arguments.concat()) {
             frame::put(machine, stack, location, value).map_err(Error::input)?;
         }
-        let stack = self.finish_call().map_err(Error::Guest)?;
+        let stack = self.finish_call()?;
         let values = layout
             .results
             .into_iter()

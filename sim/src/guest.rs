@@ -1,7 +1,7 @@
 //! A loaded program, brought to the point where its functions can be called.
 
 use std::num::NonZeroU64;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use isasim_core::{Port, Regs, Trap};
 use isasim_engine::{Machine, Observer, PAGE_SIZE, Permissions};
@@ -9,7 +9,7 @@ use isasim_linux::{Command, Exit, Options, Outcome, Process, Until};
 use isasim_loader::{Image, Kind};
 
 use crate::frame::{get, read, set, write};
-use crate::{Error, Finding, FindingKind, Target};
+use crate::{Error, Finding, FindingKind, Target, TraceFilter, Tracer};
 
 /// Where an image that can go anywhere goes, unless it has an interpreter to place it.
 const LIBRARY_ADDRESS: u64 = 0x4000_0000;
@@ -46,6 +46,7 @@ pub struct Guest {
     goroutine: Option<Goroutine>,
     /// Where calls return to.
     pub(crate) landing: u64,
+    tracer: Option<Tracer>,
 }
 
 /// The main goroutine, on whose stack calls are made.
@@ -94,7 +95,14 @@ impl Guest {
             Process::without_start(image, options)
         };
         let process = process.map_err(|error| about_target(&error))?;
-        let mut guest = Self { process, settings: settings.clone(), base: Box::default(), goroutine: None, landing: 0 };
+        let mut guest = Self {
+            process,
+            settings: settings.clone(),
+            base: Box::default(),
+            goroutine: None,
+            landing: 0,
+            tracer: None,
+        };
         guest.landing = guest.allocate(PAGE_SIZE, Permissions::empty())?;
         match ready.and_then(|name| guest.image().find_symbol(name)) {
             Some(main) => guest.start(main.address + main.local_entry_offset)?,
@@ -106,6 +114,18 @@ impl Guest {
 
     pub fn port(&self) -> Port {
         self.image().port()
+    }
+
+    /// Records the calls from now on, in the format that the ending of `path` picks: `.txt`, `.jsonl` or `.trace`.
+    pub fn start_trace(&mut self, path: &Path, filter: TraceFilter) -> Result<(), Error> {
+        self.finish_trace()?;
+        self.tracer = Some(Tracer::create(path, filter, &mut self.process)?);
+        Ok(())
+    }
+
+    /// Makes the trace whole, if there is one, and says how many instructions it has.
+    pub fn finish_trace(&mut self) -> Result<u64, Error> {
+        self.tracer.take().map_or(Ok(0), |tracer| tracer.finish(&mut self.process))
     }
 
     pub(crate) fn image(&self) -> &Image {
@@ -132,8 +152,10 @@ impl Guest {
 
     /// Runs the program's start-up code.
     fn start(&mut self, main: u64) -> Result<(), Error> {
-        self.run_to(main, |_| true)
-            .map_err(|finding| Error::Guest(Finding { message: format!("before main: {finding}"), ..finding }))?;
+        self.run_to(main, |_| true).map_err(|error| match error {
+            Error::Guest(finding) => Error::Guest(Finding { message: format!("before main: {finding}"), ..finding }),
+            error => error,
+        })?;
         if let Some(goexit) = self.image().find_symbol("runtime.goexit") {
             let unknown =
                 || Error::input("cannot find the main goroutine's stack; isasim does not know this Go runtime");
@@ -190,7 +212,7 @@ impl Guest {
     }
 
     /// Runs the call that has been set up, and gives the stack pointer as it was at entry, wherever the stack is now.
-    pub(crate) fn finish_call(&mut self) -> Result<u64, Finding> {
+    pub(crate) fn finish_call(&mut self) -> Result<u64, Error> {
         let (abi, word) = (self.machine().cpu().abi(), self.port().word_size());
         // Other goroutines end at the same place, on stacks of their own.
         self.run_to(self.landing, |guest| {
@@ -204,35 +226,48 @@ impl Guest {
     }
 
     /// Runs until a thread of which `is_ours` holds is at `address`.
-    fn run_to(&mut self, address: u64, is_ours: impl Fn(&Self) -> bool) -> Result<(), Finding> {
+    fn run_to(&mut self, address: u64, is_ours: impl Fn(&Self) -> bool) -> Result<(), Error> {
         let (end, mut handled) = (self.process.instructions().saturating_add(self.settings.max_instructions), None);
         self.machine_mut().set_breakpoint(address, true);
         let mut outcome = Outcome::Counted;
         let result = loop {
             let (left, pc) = (end.saturating_sub(self.process.instructions()), self.machine().regs.pc);
             let one = Until { instructions: Some(1), ..Until::default() };
-            outcome = match outcome {
+            let resumed = match outcome {
                 Outcome::Paused if is_ours(self) => break Ok(()),
-                Outcome::Paused => self.process.resume(one, Some(&mut StepOver)),
+                Outcome::Paused => self.resume(one, None),
                 // Compiled Go code leaves nil checks and division by zero to the runtime's signal handler.
                 Outcome::Trapped(trap @ (Trap::Memory(_) | Trap::IntegerDivide))
                     if self.goroutine.is_some() && self.image().go_function(pc).is_some_and(|go| !go.assembly) =>
                 {
                     handled = Some(self.fault(trap));
-                    self.process.resume(one, None)
+                    self.resume(one, Some(address))
                 }
-                Outcome::Trapped(trap) => break Err(self.fault(trap)),
-                Outcome::Exited(exit) => break Err(self.ending(exit, handled)),
+                Outcome::Trapped(trap) => break Err(Error::Guest(self.fault(trap))),
+                Outcome::Exited(exit) => break Err(Error::Guest(self.ending(exit, handled))),
                 _ if left == 0 => {
                     let (limit, place) = (self.settings.max_instructions, self.process.describe_address(pc));
                     let message = format!("no return after {limit} instructions, at {place}; --max-insns allows more");
-                    break Err(Finding { kind: FindingKind::NoReturn, message });
+                    break Err(Error::Guest(Finding { kind: FindingKind::NoReturn, message }));
                 }
-                _ => self.process.resume(Until { instructions: Some(left), address: None, trap: true }, None),
+                _ => self.resume(Until { instructions: Some(left), address: None, trap: true }, Some(address)),
             };
+            match resumed {
+                Ok(next) => outcome = next,
+                Err(error) => break Err(error),
+            }
         };
         self.machine_mut().set_breakpoint(address, false);
         result
+    }
+
+    /// Runs on, and pauses at `breakpoint`. Without one, the breakpoint that is set is passed.
+    fn resume(&mut self, until: Until, breakpoint: Option<u64>) -> Result<Outcome, Error> {
+        match &mut self.tracer {
+            Some(tracer) => tracer.resume(&mut self.process, until, breakpoint),
+            None if breakpoint.is_some() => Ok(self.process.resume(until, None)),
+            None => Ok(self.process.resume(until, Some(&mut StepOver))),
+        }
     }
 
     fn fault(&self, trap: Trap) -> Finding {

@@ -19,6 +19,7 @@ mod frame;
 mod guest;
 mod signature;
 mod target;
+mod trace;
 mod value;
 
 pub use argument::Argument;
@@ -28,4 +29,11 @@ pub use error::{Error, Finding, FindingKind};
 pub use guest::{Guest, Settings};
 pub use isasim_core::Port;
 pub use target::Target;
+pub use trace::{TraceFilter, Tracer};
 pub use value::{Type, Value};
+
+/// Reads a target's file without running any of it, for the `isasim` command. The loader's types are not stable.
+#[doc(hidden)]
+pub fn open_image(target: &Target) -> Result<isasim_loader::Image, Error> {
+    target.open()
+}

@@ -18,7 +18,7 @@ use crate::timers::{Timer, TimerId};
 use isasim_core::{Cause, Insn, Regs, Trap};
 use isasim_engine::{Machine, Observer, Step, Stop};
 use isasim_loader::Image;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::ops::ControlFlow;
 
@@ -81,6 +81,25 @@ pub enum Outcome {
     Trapped(Trap),
     /// The observer asked for it.
     Paused,
+    /// Another thread is about to run. This and those below come only under [`Process::keep_notes`].
+    Switched,
+    /// A system call has ended or begun to wait. [`Process::note`] says more of this and those below.
+    Called,
+    /// A signal has been delivered.
+    Signalled,
+    /// A trap has become a signal.
+    Faulted,
+}
+
+/// What the kernel has done that the caller is still to hear of.
+struct Notes {
+    waiting: VecDeque<(Outcome, i32, String)>,
+    /// The thread and text of the one that it heard of last.
+    last: (i32, String),
+    /// The thread that it takes to be running.
+    thread: i32,
+    /// Whether the user asked for `--strace`, whose lines notes are made from.
+    strace: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -126,6 +145,7 @@ pub struct Process {
     pub(crate) handled_fault: Option<Fault>,
     pub(crate) statistics: Statistics,
     pub(crate) exit: Option<Exit>,
+    notes: Option<Notes>,
 }
 
 impl Process {
@@ -174,6 +194,7 @@ impl Process {
             handled_fault: None,
             statistics: Statistics::default(),
             exit: None,
+            notes: None,
         };
         match purpose {
             Purpose::Program => process.begin_program(),
@@ -238,8 +259,54 @@ impl Process {
         std::mem::take(&mut self.captured[1])
     }
 
+    /// Sets whether [`resume`](Self::resume) also returns for each system call, signal, fault and thread switch.
+    pub fn keep_notes(&mut self, on: bool) {
+        let (strace, thread) =
+            (self.notes.take().map_or(self.options.strace, |notes| notes.strace), self.current_thread());
+        self.notes = on.then(|| Notes { waiting: VecDeque::new(), last: Default::default(), thread, strace });
+        self.options.strace = on || strace;
+    }
+
+    /// The thread that the last call, signal or fault was in, and a line about it.
+    pub fn note(&self) -> (i32, &str) {
+        self.notes.as_ref().map_or((0, ""), |notes| (notes.last.0, &notes.last.1))
+    }
+
+    /// One line about a trap that the current thread has just had.
+    pub fn summarize_trap(&self, trap: Trap) -> String {
+        let why = if let Trap::Illegal(why) = trap {
+            format!(": {}", self.machine.cpu().explain(why))
+        } else {
+            String::new()
+        };
+        format!("at {:#x}, {trap}{why}", self.pc())
+    }
+
+    /// The shared library that is mapped at `address`, read afresh from its file and moved to where it is.
+    pub fn library_at(&self, address: u64) -> Option<Image> {
+        let (path, offset) = self.space.file_at(address)?;
+        let mut image = Image::open(path).ok()?;
+        let own = image.segments().find_map(|segment| {
+            let inside = offset.checked_sub(segment.file_offset)?;
+            (inside < segment.data.len() as u64).then(|| segment.address + inside)
+        })?;
+        image.rebase(address.wrapping_sub(own));
+        Some(image)
+    }
+
     /// Writes a line of isasim's own to standard error.
     pub(crate) fn say(&mut self, text: &str) {
+        // The lines of `--strace` start with their thread in brackets.
+        if let Some(notes) = &mut self.notes
+            && let Some((thread, line)) = text.strip_prefix('[').and_then(|rest| rest.split_once("] "))
+        {
+            let signal = line.strip_prefix("--- ").and_then(|rest| rest.strip_suffix(" ---"));
+            let outcome = if signal.is_some() { Outcome::Signalled } else { Outcome::Called };
+            notes.waiting.push_back((outcome, thread.parse().unwrap_or(notes.thread), signal.unwrap_or(line).into()));
+            if !notes.strace {
+                return;
+            }
+        }
         let line = format!("{text}\n");
         match self.options.host_access {
             HostAccess::Isolated => self.captured[1].extend(line.bytes()),
@@ -264,7 +331,14 @@ impl Process {
         let mut lookout = until.address.map(|address| Lookout { address, armed: false, reached: false });
         loop {
             if self.family.is_unattended() {
+                self.keep_notes(false);
                 self.run_child();
+            }
+            if let Some(notes) = &mut self.notes
+                && let Some((outcome, thread, text)) = notes.waiting.pop_front()
+            {
+                notes.last = (thread, text);
+                return outcome;
             }
             if let Some(exit) = self.exit {
                 return Outcome::Exited(exit);
@@ -273,6 +347,10 @@ impl Process {
                 return Outcome::Counted;
             }
             let Some(budget) = self.prepare() else { continue };
+            let thread = self.current_thread();
+            if self.notes.as_mut().is_some_and(|notes| std::mem::replace(&mut notes.thread, thread) != thread) {
+                return Outcome::Switched;
+            }
             let budget = budget.min(end - self.instructions());
             let stop = match (&mut lookout, observer.as_deref_mut()) {
                 (Some(lookout), inner) => self.machine.run_observed(budget, &mut Both(lookout, inner)),
@@ -339,7 +417,10 @@ impl Process {
         match stop {
             Stop::Trap(Trap::Syscall) => self.system_call(),
             Stop::Trap(trap) => {
-                let pc = self.pc();
+                let (pc, summary) = (self.pc(), self.notes.is_some().then(|| self.summarize_trap(trap)));
+                if let Some((notes, summary)) = self.notes.as_mut().zip(summary) {
+                    notes.waiting.push_back((Outcome::Faulted, notes.thread, summary));
+                }
                 let info = (self.abi.trap_signal)(self, trap);
                 self.handled_fault = Some(Fault { pc, trap, signal: info.signal, thread: self.current_thread() });
                 self.force_signal(info, Some(trap));

@@ -1,0 +1,132 @@
+//! The format for scripts: JSON Lines.
+
+use std::io::{self, Write};
+use std::rc::Rc;
+
+use serde::Deserialize;
+
+use crate::text::{push_hex, push_number};
+use crate::{Event, FORMAT, Header, Place, Record, Site, VERSION, damaged};
+
+/// Ends a line. Lines are left open until it is known whether another follows.
+pub(crate) fn close(out: &mut Vec<u8>, last: bool) {
+    out.extend_from_slice(if last { b",\"last\":true}\n" } else { b"}\n" });
+}
+
+fn push_string(out: &mut Vec<u8>, before: &str, text: &str) -> io::Result<()> {
+    out.extend(before.bytes());
+    Ok(serde_json::to_writer(out, text)?)
+}
+
+pub(crate) fn open_header(out: &mut Vec<u8>, header: &Header) -> io::Result<()> {
+    write!(out, r#"{{"format":"{FORMAT}","version":{VERSION},"port":"{}""#, header.port)?;
+    push_string(out, r#","cpu":"#, &header.cpu)
+}
+
+pub(crate) fn open_record(out: &mut Vec<u8>, record: &Record) -> io::Result<()> {
+    let site = &record.site;
+    write!(out, r#"{{"n":{},"pc":"{:#x}","bytes":""#, record.number, site.pc)?;
+    push_hex(out, site.bytes.iter().copied());
+    push_string(out, r#"","text":"#, &site.text)?;
+    out.extend(br#","regs":{"#);
+    for effect in record.effects.iter() {
+        let Place::Register(name) = effect.place else { continue };
+        push_string(out, if out.ends_with(b"{") { "" } else { "," }, name)?;
+        out.extend(b":\"");
+        push_number(out, effect.bytes);
+        out.push(b'"');
+    }
+    out.extend(br#"},"mem":["#);
+    for effect in record.effects.iter() {
+        let op = match effect.place {
+            Place::Read => "read",
+            Place::Write => "write",
+            Place::Register(_) => continue,
+        };
+        let comma = if out.ends_with(b"[") { "" } else { "," };
+        write!(out, r#"{comma}{{"op":"{op}","addr":"{:#x}","bytes":""#, effect.address)?;
+        push_hex(out, effect.bytes.iter().copied());
+        out.extend(b"\"}");
+    }
+    write!(out, r#"],"thread":{}"#, record.thread)?;
+    if let Some((name, offset)) = &site.symbol {
+        push_string(out, r#","symbol":"#, name)?;
+        write!(out, r#","offset":"{offset:#x}""#)?;
+    }
+    if let Some((file, line)) = &site.line {
+        push_string(out, r#","file":"#, file)?;
+        write!(out, r#","line":{line}"#)?;
+    }
+    if !record.events.is_empty() {
+        out.extend(br#","events":"#);
+        serde_json::to_writer(out, &record.events)?;
+    }
+    Ok(())
+}
+
+#[derive(Deserialize)]
+struct Line {
+    n: u64,
+    pc: String,
+    bytes: String,
+    text: String,
+    regs: serde_json::Map<String, serde_json::Value>,
+    mem: Vec<Access>,
+    #[serde(default)]
+    thread: u32,
+    symbol: Option<String>,
+    offset: Option<String>,
+    file: Option<String>,
+    line: Option<u32>,
+    #[serde(default)]
+    events: Vec<Event>,
+    #[serde(default)]
+    last: bool,
+}
+
+#[derive(Deserialize)]
+struct Access {
+    op: Op,
+    addr: String,
+    bytes: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Op {
+    Read,
+    Write,
+}
+
+fn digits(text: &str) -> io::Result<&str> {
+    text.strip_prefix("0x").filter(|rest| !rest.is_empty()).ok_or_else(|| damaged(format!("{text:?} is no 0x number")))
+}
+
+fn address(text: &str) -> io::Result<u64> {
+    u64::from_str_radix(digits(text)?, 16).map_err(damaged)
+}
+
+/// Reads a line into `record`, and says whether it is the last.
+pub(crate) fn parse_record(text: &[u8], record: &mut Record) -> io::Result<bool> {
+    let line: Line = serde_json::from_slice(text).map_err(damaged)?;
+    record.site = Rc::new(Site {
+        pc: address(&line.pc)?,
+        bytes: hex::decode(line.bytes).map_err(damaged)?,
+        text: line.text,
+        symbol: line.symbol.zip(Some(line.offset.map_or(Ok(0), |offset| address(&offset))?)),
+        line: line.file.zip(line.line),
+    });
+    (record.number, record.thread, record.events) = (line.n, line.thread, line.events);
+    record.effects.clear();
+    for access in line.mem {
+        let place = if matches!(access.op, Op::Read) { Place::Read } else { Place::Write };
+        record.effects.push(place, address(&access.addr)?, &hex::decode(access.bytes).map_err(damaged)?);
+    }
+    for (name, value) in line.regs {
+        let digits = digits(value.as_str().unwrap_or_default())?;
+        let mut bytes = hex::decode("0".repeat(digits.len() % 2) + digits).map_err(damaged)?;
+        bytes.reverse();
+        record.effects.push(Place::Register(name.into()), 0, &bytes);
+    }
+    Ok(line.last)
+}
