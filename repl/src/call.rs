@@ -44,7 +44,7 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-    /// An ELF file, or demo:PORT
+    /// An ELF file, demo:PORT, go:PORT or go:PORT:PACKAGE
     target: OsString,
     symbol: String,
     #[arg(value_name = "ARG")]
@@ -66,7 +66,7 @@ fn call(args: &Args) -> Result<Returned, Error> {
     let mut settings = Settings::default();
     (settings.cpu, settings.sysroot, settings.max_instructions) =
         (args.cpu.clone(), args.sysroot.clone(), args.max_insns);
-    let mut guest = Guest::load(&Target::parse(&args.target)?, &settings)?;
+    let mut guest = Guest::load(&Target::parse(&args.target)?.keeping(&args.symbol), &settings)?;
     let Some((path, filter)) = args.tracing.request() else { return guest.call(&call) };
     guest.start_trace(path, filter)?;
     let returned = guest.call(&call);

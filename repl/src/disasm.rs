@@ -13,7 +13,7 @@ use crate::output::{Status, finish, printable, refuse};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  isasim disasm demo:s390x memmove")]
 pub struct Args {
-    /// An ELF file, or demo:PORT
+    /// An ELF file, demo:PORT, go:PORT or go:PORT:PACKAGE
     target: OsString,
     /// The function [default: all of them]
     symbol: Option<String>,
@@ -45,7 +45,7 @@ fn list(cpu: Cpu, image: &Image, symbol: &Symbol) -> String {
 }
 
 fn disassemble(args: &Args) -> Result<String, Box<dyn std::error::Error>> {
-    let target = Target::parse(&args.target)?;
+    let target = args.symbol.iter().fold(Target::parse(&args.target)?, |target, symbol| target.keeping(symbol));
     let image = isasim_sim::open_image(&target)?;
     let cpu = isasim_decoders::cpu(image.port(), "max")?;
     let symbols = match &args.symbol {
