@@ -161,6 +161,21 @@ fn is_signalling(double: u64) -> bool {
 const KNOWN: &[KnownFault] = &[
     KnownFault {
         oracles: &[Qemu],
+        rule: "qemu drops an FROUND whose result is overwritten, with its flags; the Zfa chapter has it raise them",
+        applies: |d| {
+            let rd = |insn: &Insn| word(insn) >> 7 & 31;
+            let overwritten = |at: usize| {
+                let (insn, later) = (&d.insns()[at], &d.insns()[at + 1..]);
+                let may_write = |other: &Insn| rd(other) == rd(insn) || d.cpu().text(other).starts_with("c.fld");
+                d.cpu().text(insn).starts_with("fround") && later.iter().any(may_write)
+            };
+            (0..d.insns().len()).any(overwritten)
+                && d.only_in(&[("fcsr", 0x11)])
+                && d.theirs("fcsr") & !d.ours("fcsr") == 0
+        },
+    },
+    KnownFault {
+        oracles: &[Qemu],
         rule: "qemu lets some instructions read a register with two element widths; the V chapter reserves that",
         applies: |d| d.our_trap() == Some(Illegal::Invalid("a register is read with two element widths").into()),
     },
@@ -179,9 +194,9 @@ const KNOWN: &[KnownFault] = &[
     },
     KnownFault {
         oracles: &[Qemu],
-        rule: "qemu traps past element zero of a masked fault-only-first load; the V chapter shortens vl",
+        rule: "qemu traps past element zero of a masked or segment fault-only-first load; the V chapter trims vl",
         applies: |d| {
-            d.find("vl*ff.v").is_some_and(|insn| word(insn) >> 25 & 1 == 0)
+            d.find("vl*ff.v").is_some_and(|insn| word(insn) >> 25 & 1 == 0 || word(insn) >> 29 != 0)
                 && d.our_trap().is_none()
                 && d.their_signal().is_some()
                 && d.ours("vl") < d.theirs("vl")
