@@ -65,8 +65,3 @@ const EXTENSIONS: &[Extension] = &[
     left_out::MMA,
     left_out::FACILITIES,
 ];
-
-/// The front end.
-pub fn isa() -> Option<&'static Isa> {
-    Some(&ISA)
-}

@@ -28,11 +28,6 @@ pub static ISA: Isa = Isa {
     demo: |_| include_bytes!("../demo/s390x.elf"),
 };
 
-/// The front end, as the registry asks for it.
-pub fn isa() -> Option<&'static Isa> {
-    Some(&ISA)
-}
-
 /// The two leftmost bits of an instruction give its length in bytes.
 fn instruction_length(first_byte: u8) -> usize {
     [2, 4, 4, 6][usize::from(first_byte >> 6)]

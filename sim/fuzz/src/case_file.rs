@@ -158,7 +158,7 @@ impl CaseFile {
 
     /// Runs the case in both engines, with no oracle. Says how they differ from the outcome on record, if they do.
     pub fn check(&self, cpu: Cpu) -> Result<Option<String>, Error> {
-        let mut subject = Subject::new(cpu, families::profile(cpu.port())?)?;
+        let mut subject = Subject::new(cpu, families::profile(cpu.port()))?;
         let case = self.open(&subject.layout)?;
         let after = self.after.as_ref().ok_or_else(|| bad("it has no outcome on record".into()))?;
         let pc = address(&after.pc)?;

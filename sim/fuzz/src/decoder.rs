@@ -75,7 +75,7 @@ pub fn check_decoder(
     seed: u64,
     mut progress: impl FnMut(&DecoderReport) -> ControlFlow<()>,
 ) -> Result<DecoderReport, Error> {
-    let (disassembler, decoder) = (&families::profile(cpu.port())?.disassembler, cpu.isa().decoder);
+    let (disassembler, decoder) = (&families::profile(cpu.port()).disassembler, cpu.isa().decoder);
     let (selection, mut rng) = (Selection::new(cpu, only)?, Rng::with_seed(seed));
     let per_form = (random as usize / 4 / selection.runnable.len()).clamp(8, 256);
     let mut of_forms = Vec::new();

@@ -8,8 +8,6 @@ use crate::OracleKind;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error("the fuzzer has no harness for {0}")]
-    NoProfile(Port),
     #[error("the {oracle} oracle cannot run {port} code here; try --oracle qemu")]
     Unsupported { oracle: OracleKind, port: Port },
     #[error("cannot run {program}: {source}; {remedy}")]

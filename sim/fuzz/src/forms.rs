@@ -60,11 +60,10 @@ impl Selection {
 }
 
 /// A random instruction of a form, at `pc`.
-pub(crate) fn instruction(draw: &mut Draw<'_>, profile: Option<&Profile>, form: usize, pc: u64) -> Option<Insn> {
+pub(crate) fn instruction(draw: &mut Draw<'_>, profile: &Profile, form: usize, pc: u64) -> Option<Insn> {
     let cpu = draw.cpu;
     (0..16).find_map(|_| {
         let drawn = cpu.decode(pc, &cpu.isa().decoder.generate(cpu, form, draw.rng)?).ok()?;
-        let Some(profile) = profile else { return Some(drawn) };
         match (profile.encoding)(draw, &drawn)? {
             bytes if bytes == drawn.bytes() => Some(drawn),
             bytes => cpu.decode(pc, &bytes).ok(),

@@ -63,7 +63,7 @@ impl Generator<'_> {
                 false => self.rng.usize(..self.forms.len()),
             };
             let form = self.forms[turn];
-            let insn = instruction(&mut self.draw(), Some(profile), form, pc)?;
+            let insn = instruction(&mut self.draw(), profile, form, pc)?;
             insns.push(insn);
             if self.subject.has_delay_slot(&insn) {
                 insns.push(self.delay_slot(insn.next_pc())?);
@@ -75,8 +75,7 @@ impl Generator<'_> {
 
     fn delay_slot(&mut self, pc: u64) -> Option<Insn> {
         let (profile, form) = (self.profile, self.all_forms[self.rng.usize(..self.all_forms.len())]);
-        instruction(&mut self.draw(), Some(profile), form, pc)
-            .filter(|insn| self.subject.lower(insn).flow == Flow::Next)
+        instruction(&mut self.draw(), profile, form, pc).filter(|insn| self.subject.lower(insn).flow == Flow::Next)
     }
 
     fn add_cases(&mut self, mut code: Code, cases: &mut Vec<(Case, Expected)>) {

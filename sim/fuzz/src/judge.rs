@@ -41,7 +41,7 @@ pub(crate) struct Judge {
 
 impl Judge {
     pub fn new(cpu: Cpu, oracle: &Oracle) -> Result<Self, Error> {
-        let profile = families::profile(cpu.port())?;
+        let profile = families::profile(cpu.port());
         let (subject, connection) = (Subject::new(cpu, profile)?, Connection::open(oracle, cpu, profile)?);
         Ok(Self { significant: subject.layout.significant(), subject, profile, oracle: oracle.clone(), connection })
     }

@@ -25,7 +25,6 @@ mod timers;
 mod vdso;
 
 pub use options::{ClockMode, Command, HostAccess, Options};
-pub use ports::supports;
 pub use process::{Exit, Failure, Outcome, Process, Statistics, Until};
 pub use program::StartError;
 pub use signal::Signal;

@@ -21,8 +21,6 @@ pub enum StartError {
     Load(#[from] LoadError),
     #[error("it is an object file or archive, not a program; link it, or use `isasim call`")]
     NotAProgram,
-    #[error("isasim cannot run {0} programs under Linux")]
-    UnsupportedPort(Port),
     #[error("{0}")]
     Cpu(String),
     #[error(
@@ -89,7 +87,7 @@ impl Loaded {
             return Err(StartError::NotAProgram);
         }
         let cpu = (options.find_cpu)(port, cpu).map_err(StartError::Cpu)?;
-        let abi = ports::abi(port).ok_or(StartError::UnsupportedPort(port))?;
+        let abi = ports::abi(port);
         let mut machine = Machine::new((abi.select_mode)(cpu, &image).map_err(StartError::Cpu)?)?;
         machine.set_engine(options.engine);
         let mut space = Space::new(abi.address_limit.min(ADDRESS_LIMIT), limits.stack_size());

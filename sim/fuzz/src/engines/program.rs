@@ -22,7 +22,7 @@ const HOT: std::ops::Range<usize> = 0x700..0x900;
 
 pub(super) struct Author<'a> {
     cpu: Cpu,
-    profile: Option<&'static Profile>,
+    profile: &'static Profile,
     forms: &'a [usize],
     /// Forms that were seen to be jumps.
     jumps: Vec<usize>,
@@ -32,7 +32,7 @@ pub(super) struct Author<'a> {
 
 impl<'a> Author<'a> {
     pub fn new(cpu: Cpu, forms: &'a [usize], all_forms: &[usize], rng: Rng) -> Self {
-        let profile = families::profile(cpu.port()).ok();
+        let profile = families::profile(cpu.port());
         let mut author = Self { cpu, profile, forms, jumps: Vec::new(), builder: Builder::new(cpu), rng };
         for _ in 0..400 {
             let form = all_forms[author.rng.usize(..all_forms.len())];
@@ -122,18 +122,14 @@ impl<'a> Author<'a> {
         pointers: &[(&Register, u64)],
     ) -> Box<Regs> {
         let mut regs = layout.initial.clone();
-        // Only a profile knows which modes are valid.
-        let drawn = |register: &&Register| self.profile.is_some() || register.class != RegisterClass::Control;
-        for register in layout.cells.iter().map(|cell| cell.register).filter(drawn) {
+        for register in layout.cells.iter().map(|cell| cell.register) {
             values.fill(register, &mut regs, &mut self.rng);
         }
-        if let Some(profile) = self.profile {
-            (profile.adjust)(
-                &mut Draw { cpu: self.cpu, oracle: OracleKind::Engines, rng: &mut self.rng },
-                insns,
-                &mut regs,
-            );
-        }
+        (self.profile.adjust)(
+            &mut Draw { cpu: self.cpu, oracle: OracleKind::Engines, rng: &mut self.rng },
+            insns,
+            &mut regs,
+        );
         pointers.iter().for_each(|(register, value)| register.set(&mut regs, *value));
         let usual = layout.initial.float_control();
         if self.rng.bool() {

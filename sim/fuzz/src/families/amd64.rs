@@ -8,7 +8,7 @@ use isasim_core::{Cpu, Endian, Insn, Regs};
 use crate::OracleKind::{Native, Unicorn};
 use crate::{Disassembler, Draw, Profile};
 
-pub static PROFILE: Option<Profile> = Some(Profile {
+pub static PROFILE: Profile = Profile {
     cpus: |_, oracle| if oracle == Unicorn { &["v2,+aes,+pclmul,+bmi1,+bmi2,+adx,+lzcnt"] } else { &["max"] },
     qemu_cpu: |_| "max".into(),
     harness: |_| include_bytes!("../../harness/amd64.elf"),
@@ -26,7 +26,7 @@ pub static PROFILE: Option<Profile> = Some(Profile {
         normalise: llvm::normalise,
         known: llvm::KNOWN,
     },
-});
+};
 
 fn state(cpu: Cpu) -> Vec<String> {
     let general = cpu.registers()[..16].iter().map(|register| register.name.clone());

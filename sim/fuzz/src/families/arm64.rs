@@ -5,7 +5,7 @@ use isasim_core::{Cause, Cpu, Endian, Insn, Regs, Support, Trap};
 use crate::OracleKind::{Qemu, Unicorn};
 use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Mismatch, Profile};
 
-pub static PROFILE: Option<Profile> = Some(Profile {
+pub static PROFILE: Profile = Profile {
     cpus: |_, oracle| match oracle {
         Qemu => &["max", "neoverse-n1", "cortex-a53"],
         Unicorn => &["max,-dit,-ssbs,-lse2"],
@@ -23,7 +23,7 @@ pub static PROFILE: Option<Profile> = Some(Profile {
     adjust,
     known: KNOWN,
     disassembler: Disassembler { arguments, normalise, known: KNOWN_MISMATCHES },
-});
+};
 
 /// With pointer authentication, its hints would change x30.
 fn qemu_cpu(cpu: Cpu) -> String {

@@ -6,7 +6,7 @@ use isasim_core::{Cause, Cpu, Endian, Insn, Regs, Trap};
 use crate::OracleKind::{Qemu, Unicorn};
 use crate::{Disagreement, Disassembler, Draw, KnownFault, Profile, Signal};
 
-pub static PROFILE: Option<Profile> = Some(Profile {
+pub static PROFILE: Profile = Profile {
     cpus: |_, oracle| if oracle == Unicorn { &[] } else { &["max"] },
     qemu_cpu,
     harness: |_| include_bytes!("../../harness/loong64.elf"),
@@ -20,7 +20,7 @@ pub static PROFILE: Option<Profile> = Some(Profile {
     adjust,
     known: KNOWN,
     disassembler: Disassembler { arguments, normalise: |_, text| text.into(), known: &[] },
-});
+};
 
 fn qemu_cpu(cpu: Cpu) -> String {
     let missing = ["lasx", "lsx"].into_iter().filter(|name| !cpu.has(name));

@@ -7,7 +7,7 @@ use isasim_core::{Builder, Cause, Cpu, Endian, Insn, Port, Regs, Trap, Width};
 use crate::OracleKind::{self, Engines, Qemu, Unicorn};
 use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Mismatch, Profile};
 
-pub static PROFILE: Option<Profile> = Some(Profile {
+pub static PROFILE: Profile = Profile {
     cpus,
     qemu_cpu,
     harness,
@@ -21,7 +21,7 @@ pub static PROFILE: Option<Profile> = Some(Profile {
     adjust,
     known: KNOWN,
     disassembler: Disassembler { arguments, normalise, known: KNOWN_MISMATCHES },
-});
+};
 
 fn is_wide(port: Port) -> bool {
     port.word_size() == 8

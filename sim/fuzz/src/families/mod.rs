@@ -25,8 +25,8 @@ pub(crate) const COMMON_FAULTS: &[KnownFault] = &[KnownFault {
     },
 }];
 
-pub(crate) fn profile(port: Port) -> Result<&'static Profile, Error> {
-    let profile = match port.family() {
+pub(crate) fn profile(port: Port) -> &'static Profile {
+    match port.family() {
         Family::Mips => &mips::PROFILE,
         Family::Riscv => &riscv::PROFILE,
         Family::Loong => &loong::PROFILE,
@@ -34,15 +34,14 @@ pub(crate) fn profile(port: Port) -> Result<&'static Profile, Error> {
         Family::S390x => &s390x::PROFILE,
         Family::Arm64 => &arm64::PROFILE,
         Family::Amd64 => &amd64::PROFILE,
-    };
-    profile.as_ref().ok_or(Error::NoProfile(port))
+    }
 }
 
 /// The `--cpu` values that match an oracle, the default first. There is at least one.
 pub fn cpus(port: Port, oracle: OracleKind) -> Result<&'static [&'static str], Error> {
     let cpus = match oracle {
         OracleKind::Engines => &["max"],
-        _ => (profile(port)?.cpus)(port, oracle),
+        _ => (profile(port).cpus)(port, oracle),
     };
     if cpus.is_empty() { Err(Error::Unsupported { oracle, port }) } else { Ok(cpus) }
 }

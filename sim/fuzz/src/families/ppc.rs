@@ -8,7 +8,7 @@ use self::known::{DRN, FI, FPRF, FR, KNOWN, RN};
 use crate::OracleKind::Unicorn;
 use crate::{Disassembler, Draw, KnownMismatch, Mismatch, Profile};
 
-pub static PROFILE: Option<Profile> = Some(Profile {
+pub static PROFILE: Profile = Profile {
     cpus: |_, oracle| if oracle == Unicorn { &["power9"] } else { &["max"] },
     qemu_cpu: |cpu| format!("power{}", generation(cpu)),
     harness: |cpu| match cpu.port() {
@@ -25,7 +25,7 @@ pub static PROFILE: Option<Profile> = Some(Profile {
     adjust,
     known: KNOWN,
     disassembler: Disassembler { arguments, normalise, known: KNOWN_MISMATCHES },
-});
+};
 
 fn generation(cpu: Cpu) -> u32 {
     8 + u32::from(cpu.has("isa3.0")) + u32::from(cpu.has("isa3.1"))

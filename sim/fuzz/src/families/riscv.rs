@@ -6,7 +6,7 @@ use crate::OracleKind::{Native, Qemu, Unicorn};
 use crate::layout::{DATA, DATA_SIZE};
 use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Profile};
 
-pub static PROFILE: Option<Profile> = Some(Profile {
+pub static PROFILE: Profile = Profile {
     cpus: |_, oracle| if oracle == Unicorn { &["rv64gc"] } else { &["max", "max,vlen=512"] },
     // Zama16b would allow misaligned atomics.
     qemu_cpu: |cpu| format!("max,zama16b=false,vlen={}", 8 * vlenb(cpu).max(16)),
@@ -21,7 +21,7 @@ pub static PROFILE: Option<Profile> = Some(Profile {
     adjust,
     known: KNOWN,
     disassembler: Disassembler { arguments, normalise, known: KNOWN_MISMATCHES },
-});
+};
 
 fn state(cpu: Cpu) -> Vec<String> {
     let floats = (0..32).map(|n| format!("f{n}")).chain(["fcsr".into()]);

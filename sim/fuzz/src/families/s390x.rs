@@ -8,7 +8,7 @@ use isasim_core::{Builder, Cpu, Endian, FieldSpan, Illegal, Insn, Regs, Trap};
 use crate::OracleKind::{Qemu, Unicorn};
 use crate::{Disassembler, Draw, KnownMismatch, Profile};
 
-pub static PROFILE: Option<Profile> = Some(Profile {
+pub static PROFILE: Profile = Profile {
     cpus: |_, oracle| if oracle == Unicorn { &["z13"] } else { &["max"] },
     qemu_cpu: |_| "max".into(),
     harness: |_| include_bytes!("../../harness/s390x.elf"),
@@ -22,7 +22,7 @@ pub static PROFILE: Option<Profile> = Some(Profile {
     adjust,
     known: known::KNOWN,
     disassembler: Disassembler { arguments, normalise, known: KNOWN_MISMATCHES },
-});
+};
 
 fn state(_: Cpu) -> Vec<String> {
     let bank = |prefix, count| (0..count).map(move |n| format!("{prefix}{n}"));

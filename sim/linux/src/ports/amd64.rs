@@ -8,8 +8,8 @@ use isasim_amd64::xsave;
 use isasim_core::{Access, Cause, Cpu, Illegal, MemoryFault, Port, Trap};
 use syscalls::{Errno, x86_64::Sysno};
 
-pub fn abi(_port: Port) -> Option<&'static KernelAbi> {
-    Some(&AMD64)
+pub fn abi(_port: Port) -> &'static KernelAbi {
+    &AMD64
 }
 
 static AMD64: KernelAbi = KernelAbi {

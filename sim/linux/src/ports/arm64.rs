@@ -7,8 +7,8 @@ use crate::signal::Frame;
 use isasim_core::{Access, Cause, Cpu, MemoryFault, Port, Trap};
 use syscalls::{Errno, aarch64::Sysno};
 
-pub fn abi(_port: Port) -> Option<&'static KernelAbi> {
-    Some(&ARM64)
+pub fn abi(_port: Port) -> &'static KernelAbi {
+    &ARM64
 }
 
 static ARM64: KernelAbi = KernelAbi {

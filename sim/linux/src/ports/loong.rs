@@ -8,8 +8,8 @@ use isasim_core::float::Flags;
 use isasim_core::{Cpu, Port, Trap};
 use syscalls::{Errno, loongarch64::Sysno};
 
-pub fn abi(_port: Port) -> Option<&'static KernelAbi> {
-    Some(&LOONG64)
+pub fn abi(_port: Port) -> &'static KernelAbi {
+    &LOONG64
 }
 
 static LOONG64: KernelAbi = KernelAbi {

@@ -8,8 +8,8 @@ use isasim_core::{Cpu, Port, Trap};
 use isasim_loader::{Image, MipsFpAbi};
 use syscalls::{Errno, mips, mips64};
 
-pub fn abi(port: Port) -> Option<&'static KernelAbi> {
-    Some(if port.word_size() == 4 { &O32 } else { &N64 })
+pub fn abi(port: Port) -> &'static KernelAbi {
+    if port.word_size() == 4 { &O32 } else { &N64 }
 }
 
 const REGISTERS: CallRegisters = CallRegisters {

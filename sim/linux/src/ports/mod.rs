@@ -11,7 +11,7 @@ mod s390x;
 use crate::abi::KernelAbi;
 use isasim_core::{Family, Port};
 
-pub fn abi(port: Port) -> Option<&'static KernelAbi> {
+pub fn abi(port: Port) -> &'static KernelAbi {
     match port.family() {
         Family::Mips => mips::abi(port),
         Family::Riscv => riscv::abi(port),
@@ -21,9 +21,4 @@ pub fn abi(port: Port) -> Option<&'static KernelAbi> {
         Family::Arm64 => arm64::abi(port),
         Family::Amd64 => amd64::abi(port),
     }
-}
-
-/// Whether programs of `port` can run as a process.
-pub fn supports(port: Port) -> bool {
-    abi(port).is_some()
 }

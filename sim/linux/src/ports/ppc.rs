@@ -10,8 +10,8 @@ use isasim_core::{Access, Cause, Cpu, Endian, Port, Trap};
 use isasim_loader::PpcAbi;
 use syscalls::{Errno, powerpc64::Sysno};
 
-pub fn abi(port: Port) -> Option<&'static KernelAbi> {
-    Some(if port == Port::Ppc64 { &PPC64 } else { &PPC64LE })
+pub fn abi(port: Port) -> &'static KernelAbi {
+    if port == Port::Ppc64 { &PPC64 } else { &PPC64LE }
 }
 
 const PPC64LE: KernelAbi = KernelAbi { machine: "ppc64le", ..PPC64 };

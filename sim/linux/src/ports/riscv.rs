@@ -7,8 +7,8 @@ use crate::signal::Frame;
 use isasim_core::{Cpu, Port};
 use syscalls::{Errno, riscv64::Sysno};
 
-pub fn abi(_port: Port) -> Option<&'static KernelAbi> {
-    Some(&RISCV64)
+pub fn abi(_port: Port) -> &'static KernelAbi {
+    &RISCV64
 }
 
 static RISCV64: KernelAbi = KernelAbi {

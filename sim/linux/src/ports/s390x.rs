@@ -8,8 +8,8 @@ use crate::signal::{Frame, Signal, SignalInfo, code};
 use isasim_core::{Cpu, Illegal, Port, Trap};
 use syscalls::{Errno, s390x::Sysno};
 
-pub fn abi(_port: Port) -> Option<&'static KernelAbi> {
-    Some(&S390X)
+pub fn abi(_port: Port) -> &'static KernelAbi {
+    &S390X
 }
 
 static S390X: KernelAbi = KernelAbi {
