@@ -248,7 +248,26 @@ fn msacsr_has(d: &Disagreement<'_>, bits: u64) -> bool {
     d.before("msacsr") as u64 & bits != 0
 }
 
+/// Whether each lane that differs is the least normal number in isasim, and zero in the oracle.
+fn flushes_before_rounding(d: &Disagreement<'_>) -> bool {
+    let rounded_up = |insn: &Insn| {
+        let (name, format) = (destination(d, insn), if d.is("f*.d") { Format::Double } else { Format::Single });
+        let lane =
+            |value: u128, index: u32| format.abs(value >> (index * format.bits()) & ((format.sign_bit() << 1) - 1));
+        let lanes = (0..128 / format.bits()).map(|index| (lane(d.ours(&name), index), lane(d.theirs(&name), index)));
+        let differing: Vec<_> = lanes.filter(|(ours, theirs)| ours != theirs).collect();
+        !differing.is_empty() && differing.iter().all(|lane| *lane == (format.pack(false, 1, 0), 0))
+    };
+    let csr = ("msacsr", status(INEXACT | UNDERFLOW));
+    msacsr_has(d, FLUSH) && result_differs(d, "fmul.* fdiv.* fmadd.* fmsub.*", csr, rounded_up)
+}
+
 const KNOWN: &[KnownFault] = &[
+    KnownFault {
+        oracles: &[Qemu, Unicorn],
+        rule: "the oracle flushes a result that rounds up to a normal number; the manual tests tininess after rounding",
+        applies: flushes_before_rounding,
+    },
     KnownFault {
         oracles: &[Unicorn],
         rule: "after an access or trap in a delay slot unicorn keeps the branch pending; in the manual the slot ends it",
@@ -370,7 +389,12 @@ const KNOWN: &[KnownFault] = &[
             let negative = |insn: &Insn| {
                 let source = d.before(&format!("w{}", field(d.cpu(), insn.bytes(), 11)));
                 let doubles = field(d.cpu(), insn.bytes(), 16) & 1 != 0;
-                (1..=4).any(|n| (n % 2 == 0 || !doubles) && source >> (32 * n - 1) & 1 != 0)
+                // A delay slot that is also its branch's target runs again, on the logarithm of a number below one.
+                let again = d.insns().first().is_some_and(|first| is_branch(d.cpu(), first))
+                    && field(d.cpu(), insn.bytes(), 6) == field(d.cpu(), insn.bytes(), 11)
+                    && word(d.cpu(), d.insns()[0].bytes()) & 0xffff == 0;
+                let top_bits = |n: u32| source >> (32 * n - 2) & 3;
+                (1..=4).any(|n| (n % 2 == 0 || !doubles) && (top_bits(n) >= 2 || again && top_bits(n) == 0))
             };
             let trapped = msacsr_has(d, INVALID << 7) && d.their_signal().is_some();
             trapped && d.find("flog2.*").is_some_and(negative)
