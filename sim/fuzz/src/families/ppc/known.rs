@@ -196,6 +196,14 @@ pub const KNOWN: &[KnownFault] = &[
             d.is("bcdadd bcdsub bcdsetsgn bcdctsq bcdcpsgn") && only_in_or_status(d, &[("cr", 0xf0), ("v*", sign)])
         },
     ),
+    qemu("the oracle refuses DCBF with L=3, which the manual defines as dcbflp", |d| {
+        d.is("dcbflp") && d.our_trap().is_none() && d.their_signal() == Some(Signal::Illegal)
+    }),
+    unicorn("the oracle keeps 64 bits in VRSAVE; in the manual it has 32", |d| {
+        let moves =
+            |name| d.find(name).is_some_and(|insn| d.cpu().text(insn).split([' ', ',']).any(|word| word == "256"));
+        moves("mtspr") && moves("mfspr") && d.only_in(&[("r*", u64::MAX << 32)])
+    }),
     qemu("the oracle refuses some of the data-stream hints, dcbfps and dcbstps", |d| {
         d.is("dst* dcbfps dcbstps") && d.their_signal().is_some()
     }),
