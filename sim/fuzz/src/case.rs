@@ -11,8 +11,9 @@ use crate::layout::{CODE, CODE_SIZE, DATA, DATA_SIZE, MAX_CODE, SLOT_SIZE};
 
 /// The room at the start of a slot for the harness's prologue.
 pub(crate) const PROLOGUE: u64 = 32;
-/// Nothing but the slots and the data page is mapped here on any oracle.
-const QUIET: Range<u64> = 0x1000_0000..0x3000_0000;
+/// Nothing but the slots and the data page is mapped here on any oracle. A 32-bit guest's stack under qemu starts at
+/// `0x2aaa_b000`.
+const QUIET: Range<u64> = 0x1000_0000..0x2800_0000;
 /// The data page, with what shares it where pages are 64 KiB.
 const DATA_BLOCK: Range<u64> = DATA & !0xffff..DATA + DATA_SIZE as u64;
 

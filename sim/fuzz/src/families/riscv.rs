@@ -203,7 +203,7 @@ const KNOWN: &[KnownFault] = &[
         },
     },
     KnownFault {
-        oracles: &[Qemu, Unicorn],
+        oracles: &[Qemu, Unicorn, Native],
         rule: "the oracle fails an SC whose size is not its LR's; the A chapter allows either outcome",
         applies: |d| (d.is("lr.d*") && d.is("sc.w*") || d.is("lr.w*") && d.is("sc.d*")) && d.same_ending(),
     },
@@ -211,11 +211,6 @@ const KNOWN: &[KnownFault] = &[
         oracles: &[Qemu, Unicorn],
         rule: "the oracle fails a misaligned SC without a trap; the A chapter wants its address naturally aligned",
         applies: |d| d.is("sc.*") && matches!(d.our_trap(), Some(Trap::Memory(_))) && d.their_signal().is_none(),
-    },
-    KnownFault {
-        oracles: &[Qemu, Unicorn, Native],
-        rule: "the oracle decides otherwise on an SC whose LR has another width; the A chapter lets it fail or succeed",
-        applies: |d| d.is("lr.d*") && d.is("sc.w*") || d.is("lr.w*") && d.is("sc.d*"),
     },
     KnownFault {
         oracles: &[Unicorn],
