@@ -6,7 +6,7 @@ use crate::{Builder, Features, Support};
 /// Says what an instruction does.
 pub type Lowering = fn(&mut Builder, Fields);
 
-/// One instruction, made by [`row`], [`privileged`] or [`unimplemented`].
+/// One instruction, made by [`row()`], [`privileged`] or [`unimplemented()`].
 #[derive(Clone, Copy)]
 pub struct Row {
     pub(super) mnemonic: &'static str,
