@@ -1,12 +1,17 @@
 //! The `isasim` command.
 
 mod call;
+mod check;
+mod compare;
 mod decode;
 mod demo;
 mod disasm;
+mod encodings;
 mod fuzz;
+mod gdb;
 mod isas;
 mod output;
+mod repl;
 mod run;
 mod trace;
 mod tracing;
@@ -27,9 +32,13 @@ enum Command {
     Demo(demo::Args),
     Run(run::Args),
     Call(call::Args),
+    Check(check::Args),
+    Compare(compare::Args),
+    Repl(repl::Args),
     Trace(trace::Args),
     Decode(decode::Args),
     Disasm(disasm::Args),
+    Encodings(encodings::Args),
     Fuzz(fuzz::Args),
     Isas(isas::Args),
 }
@@ -49,6 +58,10 @@ fn main() -> ExitCode {
     match cli.command {
         Command::Demo(args) => demo::execute(args),
         Command::Call(args) => call::execute(args),
+        Command::Check(args) => check::execute(args),
+        Command::Compare(args) => compare::execute(args),
+        Command::Repl(args) => repl::execute(args),
+        Command::Encodings(args) => encodings::execute(args),
         Command::Isas(args) => isas::execute(args),
         Command::Run(args) => run::execute(args),
         Command::Trace(args) => trace::execute(args),

@@ -13,13 +13,23 @@
 
 mod argument;
 mod call;
+pub mod check;
+pub mod compare;
 mod convention;
+#[doc(hidden)]
+pub mod debug;
 mod error;
 mod frame;
 mod guest;
+#[doc(hidden)]
+pub mod profile;
 mod signature;
+#[doc(hidden)]
+pub mod strict;
 mod target;
 mod trace;
+#[doc(hidden)]
+pub mod unwind;
 mod value;
 
 pub use argument::Argument;

@@ -1,0 +1,8 @@
+//! `isasim encodings`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn execute(_: Args) -> std::process::ExitCode {
+    crate::output::refuse("encodings is not implemented")
+}

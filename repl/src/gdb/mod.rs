@@ -1,0 +1,1 @@
+//! `isasim run --gdb`.

@@ -1,0 +1,8 @@
+//! `isasim repl`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn execute(_: Args) -> std::process::ExitCode {
+    crate::output::refuse("repl is not implemented")
+}

@@ -1,0 +1,1 @@
+//! Running one function of several targets on the same inputs.

@@ -1,0 +1,1 @@
+//! A session that runs forwards and backwards.

@@ -1,0 +1,1 @@
+//! Finding what works here and may fail on hardware.

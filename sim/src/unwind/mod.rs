@@ -1,0 +1,1 @@
+//! Backtraces through Go and C frames.
