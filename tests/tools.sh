@@ -35,19 +35,29 @@ major() {
   echo "${number:-0}"
 }
 
+# install_go VERSION FOLDER
+install_go() {
+  local conda
+  for conda in micromamba mamba conda; do
+    has "$conda" && "$conda" create -y -q -p "$2" --override-channels -c conda-forge "go-nocgo=$1" >&2 && return
+  done
+  return 1
+}
+
 provide_go() {
   is_right() { [[ $(GOTOOLCHAIN=local go version 2>/dev/null) == *" go1.26"[.\ ]* ]]; }
   is_right && return
   PATH=$cache/go/bin:$PATH
   is_right && return
-  local conda
-  for conda in micromamba mamba conda; do
-    if has "$conda" && "$conda" create -y -q -p "$cache/go" --override-channels -c conda-forge go-nocgo=1.26.3 >&2; then
-      hash -r
-      is_right && return
-    fi
-  done
+  install_go 1.26.3 "$cache/go" && hash -r && is_right && return
   give_up "Go 1.26 on PATH (from go.dev/dl, or with micromamba: go-nocgo=1.26.3)"
+}
+
+# provide_go_release VERSION: prints the folder of that release's `go`, for tests of bugs that later ones have fixed.
+provide_go_release() {
+  [ -x "$cache/go$1/bin/go" ] || install_go "$1" "$cache/go$1" ||
+    give_up "Go $1 in $cache/go$1 (from go.dev/dl, or with micromamba: go-nocgo=$1)"
+  echo "$cache/go$1/bin"
 }
 
 # Debian 12 has qemu 10 in its backports.
@@ -100,6 +110,7 @@ provide_tools() {
   provide_qemu
   provide_llvm
   provide_cross_compilers
+  provide gdb-multiarch gdb-multiarch
 }
 
 # Runs a cargo command on isasim-unicorn. Its target folder outlives the checkout, so that unicorn is built once.

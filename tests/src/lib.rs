@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use isasim_core::{Family, Port};
 
@@ -96,6 +96,14 @@ pub fn go(port: Port) -> Command {
     let mut command = Command::new("go");
     command.envs([("GOOS", "linux"), ("GOARCH", port.name()), ("CGO_ENABLED", "0"), ("GOTOOLCHAIN", "local")]);
     command
+}
+
+/// The folder with the `go` of an older release, such as "1.18.5". It is installed on first use.
+pub fn go_release(version: &str) -> PathBuf {
+    static INSTALLING: Mutex<()> = Mutex::new(());
+    let _alone = INSTALLING.lock();
+    let script = r#". tests/tools.sh && provide_go_release "$0""#;
+    succeed(Command::new("bash").current_dir(root()).args(["-c", script, version])).trim().into()
 }
 
 /// Builds the Go program in a folder, given from `tests/guests`.
