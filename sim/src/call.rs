@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use isasim_core::Port;
-use isasim_engine::Permissions;
+use isasim_engine::{PAGE_SIZE, Permissions};
 use isasim_loader::{PpcAbi, Symbol};
 
 use crate::convention::Layout;
@@ -74,7 +74,24 @@ impl Scalar {
 }
 
 /// The buffers of a call, by the number of their argument.
-type Buffers = BTreeMap<usize, Range<u64>>;
+pub(crate) type Buffers = BTreeMap<usize, Range<u64>>;
+
+/// A function, with the places of its arguments and results. It can be entered any number of times.
+pub(crate) struct Callee {
+    /// For an IFUNC, the address is what its resolver chose.
+    pub function: Symbol,
+    pub convention: Convention,
+    pub layout: Layout,
+    pub results: Vec<Type>,
+}
+
+/// A call that stands at its first instruction.
+pub(crate) struct Prepared {
+    pub callee: Callee,
+    pub buffers: Buffers,
+    /// The process's instruction count at entry.
+    pub start: u64,
+}
 
 fn spell(values: &[Parts]) -> String {
     let one = |parts: &Parts| match parts[..] {
@@ -88,45 +105,72 @@ fn spell(values: &[Parts]) -> String {
 impl Guest {
     /// Calls a function. What it does to the guest's own variables stays for later calls.
     pub fn call(&mut self, call: &Call) -> Result<Returned, Error> {
-        let function = self.image().symbol(&call.symbol).map_err(Error::input)?;
-        if self.machine().memory.code(function.address, 1).is_empty() {
-            return Err(Error::Input(format!("{} is not a function", function.name)));
-        }
-        let mut buffers = Buffers::new();
-        let returned = self.call_with(&function, call, &mut buffers);
-        for buffer in buffers.into_values() {
-            self.machine_mut().memory.unmap(buffer.start, (buffer.end - buffer.start).max(1)).map_err(Error::input)?;
-        }
+        let prepared = self.prepare(call)?;
+        let returned = self.run_call(None).and_then(|_| self.collect(&prepared));
+        self.release(&prepared.buffers)?;
         returned
     }
 
-    fn call_with(&mut self, function: &Symbol, call: &Call, buffers: &mut Buffers) -> Result<Returned, Error> {
-        let (cpu, signature) = (self.machine().cpu(), Signature::of(self.image(), function));
-        let convention = call.convention.unwrap_or_else(|| Convention::of(cpu, self.image(), function));
+    /// Finds a symbol, which must be code.
+    pub(crate) fn function(&self, symbol: &str) -> Result<Symbol, Error> {
+        let function = self.image().symbol(symbol).map_err(Error::input)?;
+        if self.machine().memory.code(function.address, 1).is_empty() {
+            return Err(Error::Input(format!("{} is not a function", function.name)));
+        }
+        Ok(function)
+    }
+
+    /// Makes a call's buffers, and sets the registers and stack for its first instruction.
+    pub(crate) fn prepare(&mut self, call: &Call) -> Result<Prepared, Error> {
+        let mut buffers = Buffers::new();
+        match self.prepare_with(call, &mut buffers) {
+            Ok(callee) => Ok(Prepared { callee, buffers, start: self.process.instructions() }),
+            Err(error) => self.release(&buffers).and(Err(error)),
+        }
+    }
+
+    fn prepare_with(&mut self, call: &Call, buffers: &mut Buffers) -> Result<Callee, Error> {
+        let function = self.function(&call.symbol)?;
+        let (cpu, signature) = (self.machine().cpu(), Signature::of(self.image(), &function));
+        let convention = call.convention.unwrap_or_else(|| Convention::of(cpu, self.image(), &function));
         let given: Vec<_> = call
             .arguments
             .iter()
             .enumerate()
             .map(|(index, argument)| self.scalars(index, argument, buffers))
             .collect::<Result<_, _>>()?;
-        let arguments = self.match_parameters(function, &given, signature.parameters)?;
+        let arguments = self.match_parameters(&function, &given, signature.parameters)?;
         let results = match &call.results {
             Some(types) => types.iter().map(|ty| vec![*ty]).collect(),
             None => signature.results.unwrap_or_else(|| vec![vec![Type::word(self.port())]]),
         };
-        let entry = if function.ifunc { self.resolve(function)? } else { function.clone() };
-        let start = self.process.instructions();
-        let results = self.invoke(&entry, convention, &arguments, &results)?;
+        let parameters: Vec<Parts> =
+            arguments.iter().map(|parts| parts.iter().map(|value| value.ty()).collect()).collect();
+        let callee = self.callee(&function, convention, &parameters, &results)?;
+        self.enter(&callee, &arguments.concat())?;
+        Ok(callee)
+    }
+
+    /// What a call that has returned left behind.
+    pub(crate) fn collect(&mut self, Prepared { callee, buffers, start }: &Prepared) -> Result<Returned, Error> {
         let content = |buffer: &Range<u64>| {
             self.machine().memory.slice(buffer.start, buffer.end - buffer.start).unwrap_or_default().to_vec()
         };
         Ok(Returned {
-            results,
+            results: self.results(callee)?,
             buffers: buffers.iter().map(|(&index, buffer)| (index, content(buffer))).collect(),
             addresses: buffers.iter().map(|(&index, buffer)| (index, buffer.start)).collect(),
             instructions: self.process.instructions() - start,
             stdout: self.process.take_stdout(),
             stderr: self.process.take_stderr(),
+        })
+    }
+
+    /// Unmaps the pages of a call's buffers.
+    pub(crate) fn release(&mut self, buffers: &Buffers) -> Result<(), Error> {
+        buffers.values().try_for_each(|buffer| {
+            let page = buffer.start / PAGE_SIZE * PAGE_SIZE;
+            self.machine_mut().memory.unmap(page, (buffer.end - page).max(1)).map_err(Error::input)
         })
     }
 
@@ -196,50 +240,63 @@ impl Guest {
 
     /// Asks an IFUNC's resolver for the function to call.
     fn resolve(&mut self, function: &Symbol) -> Result<Symbol, Error> {
-        let capabilities = self.process.hardware_capabilities();
-        let argument = vec![Value::new(Type::Pointer, capabilities, self.port())];
+        let capabilities = Value::new(Type::Pointer, self.process.hardware_capabilities(), self.port());
         let mut resolved = function.clone();
-        resolved.address = self.invoke(function, Convention::C, &[argument], &[vec![Type::Pointer]])?[0].bits();
+        resolved.ifunc = false;
+        let resolver = self.callee(&resolved, Convention::C, &[vec![Type::Pointer]], &[vec![Type::Pointer]])?;
+        resolved.address = self.invoke(&resolver, &[capabilities])?[0].bits();
         if self.image().ppc_abi() == Some(PpcAbi::ElfV1) {
             resolved.address = frame::read(self.machine(), resolved.address, 8).map_err(Error::input)?;
         }
         Ok(resolved)
     }
 
-    fn invoke(
+    /// Lays out a function's parameters and results. An IFUNC's resolver is run.
+    pub(crate) fn callee(
         &mut self,
         function: &Symbol,
         convention: Convention,
-        arguments: &[Vec<Value>],
+        parameters: &[Parts],
         results: &[Parts],
-    ) -> Result<Vec<Value>, Error> {
-        let (cpu, types) =
-            (self.machine().cpu(), arguments.iter().map(|parts| parts.iter().map(|value| value.ty()).collect()));
-        let layout = Layout::new(convention, cpu, self.image(), &types.collect::<Vec<_>>(), results)?;
-        let stack = self.open_frame(layout.frame_size)?;
-        let (abi, machine) = (cpu.abi(), self.machine_mut());
+    ) -> Result<Callee, Error> {
+        let function = if function.ifunc { self.resolve(function)? } else { function.clone() };
+        let layout = Layout::new(convention, self.machine().cpu(), self.image(), parameters, results)?;
+        Ok(Callee { function, convention, layout, results: results.concat() })
+    }
+
+    /// Sets the registers and stack for the function's first instruction, and gives the stack pointer.
+    pub(crate) fn enter(&mut self, callee: &Callee, scalars: &[Value]) -> Result<u64, Error> {
+        let (function, stack) = (&callee.function, self.open_frame(callee.layout.frame_size)?);
+        let machine = self.machine_mut();
+        let abi = machine.cpu().abi();
         machine.regs.pc = function.address;
-        let fixed = if convention == Convention::C {
-            [abi.c.entry_address.zip(Some(function.address)), abi.c.global_pointer.zip(function.toc)]
-        } else {
-            [
-                abi.c.entry_address.zip(Some(function.address)),
-                abi.go.static_base.zip(Some(function.address >> 32 << 32)),
-            ]
+        let base = match callee.convention {
+            Convention::C => abi.c.global_pointer.zip(function.toc),
+            _ => abi.go.static_base.zip(Some(function.address >> 32 << 32)),
         };
-        fixed.into_iter().flatten().for_each(|(name, value)| set(machine, name, value));
-        for (location, value) in layout.arguments.into_iter().zip(arguments.concat()) {
-            frame::put(machine, stack, location, value).map_err(Error::input)?;
+        for (name, value) in [abi.c.entry_address.zip(Some(function.address)), base].into_iter().flatten() {
+            set(machine, name, value);
         }
-        let stack = self.finish_call()?;
-        let values = layout
-            .results
-            .into_iter()
-            .zip(results.concat())
-            .map(|(location, ty)| frame::take(self.machine(), stack, location, ty));
+        for (location, value) in callee.layout.arguments.iter().zip(scalars) {
+            frame::put(machine, stack, *location, *value).map_err(Error::input)?;
+        }
+        Ok(stack)
+    }
+
+    /// The results of a call that has returned.
+    pub(crate) fn results(&self, callee: &Callee) -> Result<Vec<Value>, Error> {
+        let (stack, places) = (self.entry_stack(), callee.layout.results.iter().zip(&callee.results));
+        let values = places.map(|(location, ty)| frame::take(self.machine(), stack, *location, *ty));
         values.collect::<Result<_, _>>().map_err(|fault| {
             let message = format!("the function returned with a wrong stack pointer: {fault}");
             Error::Guest(Finding { kind: FindingKind::NoReturn, message })
         })
+    }
+
+    /// Enters the function, runs it, and gives its results.
+    pub(crate) fn invoke(&mut self, callee: &Callee, scalars: &[Value]) -> Result<Vec<Value>, Error> {
+        self.enter(callee, scalars)?;
+        self.run_call(None)?;
+        self.results(callee)
     }
 }

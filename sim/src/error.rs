@@ -31,14 +31,30 @@ pub struct Finding {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The kinds of finding, as reports name them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum FindingKind {
+    /// A result or a buffer is not what the contract says.
+    WrongResult,
     OutOfBoundsRead,
     OutOfBoundsWrite,
+    /// One instruction wrote only part of an aligned word that could hold a pointer.
+    TornPointer,
+    /// A register that the function must keep was changed.
+    ClobberedRegister,
+    /// An instruction does not exist, or is beyond the CPU.
     IllegalInstruction,
     Misaligned,
+    /// Memory below the stack pointer and its red zone was used.
+    BelowStack,
+    /// The manual does not say what an instruction does.
+    Unpredictable,
     NoReturn,
+    /// Two builds of one function disagree.
+    Mismatch,
+    /// An instruction's bytes are not what its source says.
+    Encoding,
 }
 
 impl FindingKind {
@@ -50,6 +66,13 @@ impl FindingKind {
             Self::IllegalInstruction => "illegal-instruction",
             Self::Misaligned => "misaligned",
             Self::NoReturn => "no-return",
+            Self::WrongResult => "wrong-result",
+            Self::TornPointer => "torn-pointer",
+            Self::ClobberedRegister => "clobbered-register",
+            Self::BelowStack => "below-stack",
+            Self::Unpredictable => "unpredictable",
+            Self::Mismatch => "mismatch",
+            Self::Encoding => "encoding",
         }
     }
 

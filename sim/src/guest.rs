@@ -1,10 +1,11 @@
 //! A loaded program, brought to the point where its functions can be called.
 
 use std::num::NonZeroU64;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use isasim_core::{Port, Regs, Trap};
-use isasim_engine::{Machine, Observer, PAGE_SIZE, Permissions};
+use isasim_core::{Insn, Port, Regs, Trap};
+use isasim_engine::{Machine, Observer, PAGE_SIZE, Permissions, Step};
 use isasim_linux::{Command, Exit, Options, Outcome, Process, Until};
 use isasim_loader::{Image, Kind};
 
@@ -42,8 +43,8 @@ pub struct Guest {
     pub(crate) process: Process,
     pub(crate) settings: Settings,
     /// The registers that every call starts from.
-    base: Box<Regs>,
-    goroutine: Option<Goroutine>,
+    pub(crate) base: Box<Regs>,
+    pub(crate) goroutine: Option<Goroutine>,
     /// Where calls return to.
     pub(crate) landing: u64,
     tracer: Option<Tracer>,
@@ -53,7 +54,7 @@ pub struct Guest {
 ///
 /// The runtime must be able to walk that stack, to grow it and to scan it. So a call returns into `runtime.goexit`, as
 /// a goroutine's first function does, and the goroutine's note of its topmost frame is moved to match.
-struct Goroutine {
+pub(crate) struct Goroutine {
     g: u64,
     /// The address of `g.stktopsp`.
     top_frame: u64,
@@ -61,10 +62,42 @@ struct Goroutine {
     depth: u64,
 }
 
+/// Why a run ended well.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Halt {
+    /// It got where it was going: for a call, back to its caller.
+    Arrived,
+    /// The observer asked for it.
+    Paused,
+}
+
 /// An observer under which a breakpoint is passed.
 struct StepOver;
 
 impl Observer for StepOver {}
+
+/// Pauses at a breakpoint, which an observed run would pass.
+struct Stopping<'a> {
+    breakpoint: Option<u64>,
+    observer: &'a mut dyn Observer,
+    /// Whether it was the inner observer that paused.
+    asked: bool,
+}
+
+impl Observer for Stopping<'_> {
+    fn before(&mut self, insn: &Insn, regs: &Regs) -> ControlFlow<()> {
+        if self.breakpoint == Some(insn.pc) {
+            return ControlFlow::Break(());
+        }
+        self.asked = self.observer.before(insn, regs).is_break();
+        if self.asked { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn after(&mut self, step: &Step<'_>) -> ControlFlow<()> {
+        self.asked = self.observer.after(step).is_break();
+        if self.asked { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
 
 /// The symbol at which a program's runtime is ready, if it has a runtime that can be started.
 fn ready_point(image: &Image, settings: &Settings) -> Option<&'static str> {
@@ -77,7 +110,11 @@ fn ready_point(image: &Image, settings: &Settings) -> Option<&'static str> {
 
 impl Guest {
     pub fn load(target: &Target, settings: &Settings) -> Result<Self, Error> {
-        let mut image = target.open()?;
+        Self::from_image(target.open()?, target, settings)
+    }
+
+    /// The same for a target that has been opened already.
+    pub(crate) fn from_image(mut image: Image, target: &Target, settings: &Settings) -> Result<Self, Error> {
         let about_target = |error: &dyn std::fmt::Display| Error::Input(format!("{target}: {error}"));
         let mut options =
             Options::new(|port, spec| isasim_decoders::cpu(port, spec).map_err(|error| error.to_string()));
@@ -152,10 +189,11 @@ impl Guest {
 
     /// Runs the program's start-up code.
     fn start(&mut self, main: u64) -> Result<(), Error> {
-        self.run_to(main, |_| true).map_err(|error| match error {
+        self.run_to(main, |_| true, None).map_err(|error| match error {
             Error::Guest(finding) => Error::Guest(Finding { message: format!("before main: {finding}"), ..finding }),
             error => error,
         })?;
+        self.machine_mut().set_breakpoint(main, false);
         if let Some(goexit) = self.image().find_symbol("runtime.goexit") {
             let unknown =
                 || Error::input("cannot find the main goroutine's stack; isasim does not know this Go runtime");
@@ -211,66 +249,92 @@ impl Guest {
         Ok(stack)
     }
 
-    /// Runs the call that has been set up, and gives the stack pointer as it was at entry, wherever the stack is now.
-    pub(crate) fn finish_call(&mut self) -> Result<u64, Error> {
-        let (abi, word) = (self.machine().cpu().abi(), self.port().word_size());
-        // Other goroutines end at the same place, on stacks of their own.
-        self.run_to(self.landing, |guest| {
-            guest.goroutine.as_ref().is_none_or(|Goroutine { g, .. }| {
-                let bound = |index| read(guest.machine(), g + index * word as u64, word).unwrap_or(0);
-                (bound(0)..bound(1)).contains(&get(guest.machine(), abi.stack_pointer))
-            })
-        })?;
-        let popped = if abi.link.is_some() { 0 } else { word as u64 };
-        Ok(get(self.machine(), abi.stack_pointer).wrapping_sub(popped))
+    /// Runs the call that has been set up, until it returns or `observer` pauses it. A trace takes an observer's place.
+    pub(crate) fn run_call(&mut self, observer: Option<&mut dyn Observer>) -> Result<Halt, Error> {
+        self.run_to(self.landing, Self::is_on_own_stack, observer)
     }
 
-    /// Runs until a thread of which `is_ours` holds is at `address`.
-    fn run_to(&mut self, address: u64, is_ours: impl Fn(&Self) -> bool) -> Result<(), Error> {
+    /// Whether the call that was set up is back at its caller.
+    pub(crate) fn has_returned(&self) -> bool {
+        self.machine().regs.pc == self.landing && self.is_on_own_stack()
+    }
+
+    /// Other goroutines end at the same place as a call, on stacks of their own.
+    fn is_on_own_stack(&self) -> bool {
+        let (machine, word) = (self.machine(), self.port().word_size());
+        self.goroutine.as_ref().is_none_or(|Goroutine { g, .. }| {
+            let bound = |index| read(machine, g + index * word as u64, word).unwrap_or(0);
+            (bound(0)..bound(1)).contains(&get(machine, machine.cpu().abi().stack_pointer))
+        })
+    }
+
+    /// After a return, the stack pointer as it was at entry, wherever the stack is now.
+    pub(crate) fn entry_stack(&self) -> u64 {
+        let abi = self.machine().cpu().abi();
+        let popped = if abi.link.is_some() { 0 } else { self.port().word_size() as u64 };
+        get(self.machine(), abi.stack_pointer).wrapping_sub(popped)
+    }
+
+    /// Runs until a thread of which `is_ours` holds is at `address`. The breakpoint there stays, since setting one
+    /// drops the decoded instructions of its page.
+    fn run_to(
+        &mut self,
+        address: u64,
+        is_ours: impl Fn(&Self) -> bool,
+        observer: Option<&mut dyn Observer>,
+    ) -> Result<Halt, Error> {
         let (end, mut handled) = (self.process.instructions().saturating_add(self.settings.max_instructions), None);
+        let mut stopping = observer.map(|observer| Stopping { breakpoint: None, observer, asked: false });
         self.machine_mut().set_breakpoint(address, true);
         let mut outcome = Outcome::Counted;
-        let result = loop {
+        loop {
             let (left, pc) = (end.saturating_sub(self.process.instructions()), self.machine().regs.pc);
             let one = Until { instructions: Some(1), ..Until::default() };
-            let resumed = match outcome {
-                Outcome::Paused if is_ours(self) => break Ok(()),
-                Outcome::Paused => self.resume(one, None),
+            let (until, breakpoint) = match outcome {
+                Outcome::Paused if stopping.as_ref().is_some_and(|stopping| stopping.asked) => return Ok(Halt::Paused),
+                // There need be no code at the address.
+                Outcome::Paused | Outcome::Trapped(_) if pc == address && is_ours(self) => return Ok(Halt::Arrived),
+                Outcome::Paused => (one, None),
                 // Compiled Go code leaves nil checks and division by zero to the runtime's signal handler.
                 Outcome::Trapped(trap @ (Trap::Memory(_) | Trap::IntegerDivide))
                     if self.goroutine.is_some() && self.image().go_function(pc).is_some_and(|go| !go.assembly) =>
                 {
                     handled = Some(self.fault(trap));
-                    self.resume(one, Some(address))
+                    (one, Some(address))
                 }
-                Outcome::Trapped(trap) => break Err(Error::Guest(self.fault(trap))),
-                Outcome::Exited(exit) => break Err(Error::Guest(self.ending(exit, handled))),
+                Outcome::Trapped(trap) => return Err(Error::Guest(self.fault(trap))),
+                Outcome::Exited(exit) => return Err(Error::Guest(self.ending(exit, handled))),
                 _ if left == 0 => {
                     let (limit, place) = (self.settings.max_instructions, self.process.describe_address(pc));
                     let message = format!("no return after {limit} instructions, at {place}; --max-insns allows more");
-                    break Err(Error::Guest(Finding { kind: FindingKind::NoReturn, message }));
+                    return Err(Error::Guest(Finding { kind: FindingKind::NoReturn, message }));
                 }
-                _ => self.resume(Until { instructions: Some(left), address: None, trap: true }, Some(address)),
+                _ => (Until { instructions: Some(left), address: None, trap: true }, Some(address)),
             };
-            match resumed {
-                Ok(next) => outcome = next,
-                Err(error) => break Err(error),
-            }
-        };
-        self.machine_mut().set_breakpoint(address, false);
-        result
-    }
-
-    /// Runs on, and pauses at `breakpoint`. Without one, the breakpoint that is set is passed.
-    fn resume(&mut self, until: Until, breakpoint: Option<u64>) -> Result<Outcome, Error> {
-        match &mut self.tracer {
-            Some(tracer) => tracer.resume(&mut self.process, until, breakpoint),
-            None if breakpoint.is_some() => Ok(self.process.resume(until, None)),
-            None => Ok(self.process.resume(until, Some(&mut StepOver))),
+            outcome = self.resume(until, breakpoint, stopping.as_mut())?;
         }
     }
 
-    fn fault(&self, trap: Trap) -> Finding {
+    /// Runs on, and pauses at `breakpoint`. Without one, the breakpoint that is set is passed.
+    fn resume(
+        &mut self,
+        until: Until,
+        breakpoint: Option<u64>,
+        stopping: Option<&mut Stopping<'_>>,
+    ) -> Result<Outcome, Error> {
+        match (&mut self.tracer, stopping) {
+            (Some(tracer), _) => tracer.resume(&mut self.process, until, breakpoint),
+            (None, Some(stopping)) => {
+                stopping.breakpoint = breakpoint;
+                Ok(self.process.resume(until, Some(stopping)))
+            }
+            (None, None) if breakpoint.is_some() => Ok(self.process.resume(until, None)),
+            (None, None) => Ok(self.process.resume(until, Some(&mut StepOver))),
+        }
+    }
+
+    /// The finding for a trap that the current thread has just had.
+    pub(crate) fn fault(&self, trap: Trap) -> Finding {
         let pc = self.machine().regs.pc;
         let address = if let Trap::Memory(fault) = trap { fault.address } else { pc };
         let message = match self.image().import_at(address) {
@@ -281,7 +345,7 @@ impl Guest {
     }
 
     /// `cause` is the last fault that the guest's own handler was given.
-    fn ending(&mut self, exit: Exit, cause: Option<Finding>) -> Finding {
+    pub(crate) fn ending(&mut self, exit: Exit, cause: Option<Finding>) -> Finding {
         let how = match exit {
             Exit::Status(status) => format!("the program exited with status {status}"),
             Exit::Signal(signal) => format!("the program died of {signal}"),

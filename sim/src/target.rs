@@ -45,6 +45,26 @@ impl Target {
         })
     }
 
+    /// The same, where PORT may be a comma list or `all`: one target for each port.
+    pub fn parse_list(text: impl AsRef<OsStr>) -> Result<Vec<Self>, Error> {
+        let parts: Vec<_> = text.as_ref().to_str().unwrap_or_default().splitn(3, ':').collect();
+        let [scheme @ ("demo" | "go"), list, ref package @ ..] = parts[..] else {
+            return Ok(vec![Self::parse(text)?]);
+        };
+        let ports = match list.trim() {
+            all if all.eq_ignore_ascii_case("all") => Port::ALL.iter().map(|port| port.name()).collect(),
+            list => list.split(',').map(str::trim).collect::<Vec<_>>(),
+        };
+        let mut targets = Vec::new();
+        for port in ports {
+            let target = Self::parse([&[scheme, port], package].concat().join(":"))?;
+            if !targets.contains(&target) {
+                targets.push(target);
+            }
+        }
+        Ok(targets)
+    }
+
     /// The same target, made sure to hold `symbol` if it is built on demand.
     pub fn keeping(mut self, symbol: &str) -> Self {
         if let Self::Go { keep, .. } = &mut self {
@@ -53,16 +73,23 @@ impl Target {
         self
     }
 
+    /// The bytes of its file, built if need be.
+    #[doc(hidden)]
+    pub fn bytes(&self) -> Result<Vec<u8>, Error> {
+        let bytes = match self {
+            Self::File(path) => std::fs::read(path).map_err(|error| error.to_string()),
+            Self::Go { port, package, keep } => go::build(*port, package.as_deref(), keep),
+            Self::Demo(port) => isasim_decoders::cpu(*port, "max")
+                .map(|cpu| (cpu.isa().demo)(*port).to_vec())
+                .map_err(|error| error.to_string()),
+        };
+        bytes.map_err(|why| Error::Input(format!("{self}: {why}")))
+    }
+
     pub(crate) fn open(&self) -> Result<Image, Error> {
         let image = match self {
             Self::File(path) => Image::open(path),
-            Self::Go { port, package, keep } => Image::parse(
-                go::build(*port, package.as_deref(), keep).map_err(|why| Error::Input(format!("{self}: {why}")))?,
-            ),
-            Self::Demo(port) => {
-                let cpu = isasim_decoders::cpu(*port, "max").map_err(Error::input)?;
-                Image::parse((cpu.isa().demo)(*port).to_vec())
-            }
+            _ => Image::parse(self.bytes()?),
         };
         image.map_err(|error| Error::Input(format!("{self}: {error}")))
     }
