@@ -1,5 +1,6 @@
 //! DWARF: loading it, source lines, and moving among its entries.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -160,6 +161,13 @@ impl Image {
             self.data_from(address)?;
             self.debug_info()?.source_line(address)
         })
+    }
+
+    /// The address and contents of a section of call frame information: `.eh_frame` or `.debug_frame`. Addresses in
+    /// it, and the one given, are the file's own.
+    pub fn frame_section(&self, name: &str) -> Option<(u64, Cow<'_, [u8]>)> {
+        let section = self.section(name)?;
+        Some((section.header.sh_addr, section.contents(&self.bytes, self.port)?))
     }
 
     pub(crate) fn debug_info(&self) -> Option<&DebugInfo> {

@@ -14,9 +14,15 @@ const MAGIC_GO_1_20: u64 = 0xffff_fff1;
 // Offsets in the runtime's `_func`.
 const NAME: u64 = 4;
 const ARGS: u64 = 8;
+const PCSP: u64 = 16;
 const PCFILE: u64 = 20;
 const PCLN: u64 = 24;
 const CU_OFFSET: u64 = 32;
+
+// The bits of its `flag`.
+const TOP_FRAME: u64 = 1;
+const SP_WRITE: u64 = 2;
+const ASSEMBLY: u64 = 4;
 
 /// What Go's runtime knows about a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +36,10 @@ pub struct GoFunction {
     pub assembly: bool,
     /// The bytes of arguments, results and spill space in the caller's frame; `None` if its `TEXT` line does not say.
     pub argument_size: Option<u64>,
+    /// Whether it is the outermost frame of its stack.
+    pub top_frame: bool,
+    /// Whether it sets the stack pointer in a way that the table of frame sizes cannot follow.
+    pub switches_stack: bool,
 }
 
 /// Where the parts of the table lie in the file.
@@ -125,17 +135,16 @@ impl<'a> Reader<'a> {
         string(self.bytes, self.table.names + self.u32(function.record + NAME)?)
     }
 
-    fn is_assembly(self, function: &Function) -> bool {
-        const FUNC_FLAG_ASM: u64 = 4;
+    fn has_flag(self, function: &Function, flag: u64) -> bool {
         number(self.bytes, function.record + self.table.trailer + 1, 1, self.endian)
-            .is_some_and(|flags| flags & FUNC_FLAG_ASM != 0)
+            .is_some_and(|flags| flags & flag != 0)
     }
 
     /// The assembler attaches `FUNCDATA_ArgInfo` to a package's ABI0 functions, and to no others.
     fn is_abi0_assembly(self, function: &Function) -> bool {
         const FUNCDATA_ARG_INFO: u64 = 5;
         let count = number(self.bytes, function.record + self.table.trailer + 3, 1, self.endian);
-        self.is_assembly(function) && count > Some(FUNCDATA_ARG_INFO)
+        self.has_flag(function, ASSEMBLY) && count > Some(FUNCDATA_ARG_INFO)
     }
 
     /// The value at `address` in one of a function's tables: pairs of a zigzag change and the distance that it lasts.
@@ -166,9 +175,17 @@ impl Image {
             name: reader.name(&function)?.to_owned(),
             address: self.biased(function.entry),
             size: function.end - function.entry,
-            assembly: reader.is_assembly(&function),
+            assembly: reader.has_flag(&function, ASSEMBLY),
             argument_size: reader.u32(function.record + ARGS).filter(|&size| size < 1 << 31),
+            top_frame: reader.has_flag(&function, TOP_FRAME),
+            switches_stack: reader.has_flag(&function, SP_WRITE),
         })
+    }
+
+    /// How far a Go function has lowered the stack pointer when it is about to run the instruction at `address`.
+    pub fn go_frame_size(&self, address: u64) -> Option<u64> {
+        let (reader, address) = (self.go_reader()?, self.unbiased(address));
+        reader.value(&reader.function_at(address)?, PCSP, address).filter(|&size| size < 1 << 31).map(u64::from)
     }
 
     pub(crate) fn go_source_line(&self, address: u64) -> Option<SourceLine> {
