@@ -73,12 +73,12 @@ enum Clock {
     Virtual,
 }
 
-fn parse_cpus(text: &str) -> Result<NonZeroUsize, &'static str> {
+pub fn parse_cpus(text: &str) -> Result<NonZeroUsize, &'static str> {
     // The size of glibc's `cpu_set_t`.
     text.parse().ok().filter(|cpus: &NonZeroUsize| cpus.get() <= 1024).ok_or("give a number from 1 to 1024")
 }
 
-fn parse_size(text: &str) -> Result<u64, &'static str> {
+pub fn parse_size(text: &str) -> Result<u64, &'static str> {
     let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let unit = unit.trim().to_ascii_uppercase();
     let prefix =
@@ -89,7 +89,7 @@ fn parse_size(text: &str) -> Result<u64, &'static str> {
 }
 
 /// The absolute path, which stays right when the guest changes directory.
-fn parse_directory(text: &str) -> Result<PathBuf, String> {
+pub fn parse_directory(text: &str) -> Result<PathBuf, String> {
     let path = std::fs::canonicalize(text).map_err(|error| error.to_string())?;
     if path.is_dir() { Ok(path) } else { Err("it is not a directory".into()) }
 }

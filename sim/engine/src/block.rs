@@ -7,8 +7,8 @@ use isasim_core::{
     Access, Builder, Cpu, DecodeError, Delay, Illegal, Insn, JumpKind, MAX_INSN_LEN, MemoryFault, Reg, Test, Trap, Val,
 };
 
-use crate::Memory;
 use crate::simplify::simplify;
+use crate::{Memory, Screen};
 
 /// A block ends after this many instructions, or one more for a delay slot.
 pub(crate) const MAX_INSTRUCTIONS: u32 = 96;
@@ -82,11 +82,21 @@ pub(crate) struct Block {
 pub(crate) struct BlockBuilder {
     builder: Builder,
     block: Block,
+    pub screen: Option<Box<dyn Screen>>,
 }
 
 impl BlockBuilder {
     pub fn new(cpu: Cpu) -> Self {
-        Self { builder: Builder::new(cpu), block: Block { code: 0..0, instructions: 0, nodes: Vec::new() } }
+        let block = Block { code: 0..0, instructions: 0, nodes: Vec::new() };
+        Self { builder: Builder::new(cpu), block, screen: None }
+    }
+
+    /// Whether the instruction at `pc` is a branch with a delay slot.
+    pub fn is_delayed(&mut self, memory: &Memory, pc: u64) -> bool {
+        self.builder.start_block();
+        fetch(self.builder.cpu(), memory, pc).is_ok_and(|insn| {
+            matches!(self.builder.lower(&insn).flow, Flow::Jump { delay: Delay::Always | Delay::IfTaken, .. })
+        })
     }
 
     /// Decodes the block at `pc`, and has `memory` watch its bytes.
@@ -126,21 +136,27 @@ impl BlockBuilder {
         }
     }
 
-    /// Adds an instruction's micro-ops, whose faults are reported at `pc`. Says also whether they store.
-    fn lower(&mut self, insn: &Insn, pc: u64) -> (Flow, bool) {
+    /// Adds an instruction's micro-ops, whose faults are reported at `pc`. Says also whether they store. `None` if
+    /// the screen wants it left to the stepper.
+    fn lower(&mut self, memory: &Memory, insn: &Insn, pc: u64) -> Option<(Flow, bool)> {
         let site = Site { pc, retired: self.block.instructions };
         let lowered = self.builder.lower(insn);
         let stores = lowered.ops.iter().any(Op::may_store);
+        let passed = self.screen.as_mut().is_none_or(|screen| screen.guard(insn, lowered, memory));
         self.block.nodes.extend(lowered.ops.drain(..).map(|op| Node { site, action: Action::Op(op) }));
         self.block.code.end = insn.next_pc();
         self.block.instructions += 1;
-        (lowered.flow, stores)
+        passed.then_some((lowered.flow, stores))
     }
 
     /// Adds an instruction, and says whether control can go on to the next.
     fn append(&mut self, memory: &Memory, insn: &Insn) -> bool {
         let (before, first_node) = (self.here(), self.block.nodes.len());
-        let (flow, mut stores) = self.lower(insn, insn.pc);
+        let Some((flow, mut stores)) = self.lower(memory, insn, insn.pc) else {
+            self.block.nodes.truncate(first_node);
+            self.push(before, Action::Step);
+            return false;
+        };
         match flow {
             Flow::Next => {}
             Flow::Trap(trap) => {
@@ -182,7 +198,7 @@ impl BlockBuilder {
             test = Test::ALWAYS;
         }
         let (site, first_node) = (self.here(), self.block.nodes.len());
-        let (Flow::Next, stores) = self.lower(&slot, branch.pc) else { return None };
+        let (Flow::Next, stores) = self.lower(memory, &slot, branch.pc)? else { return None };
         for (operand, held) in [&mut test.a, &mut test.b, &mut target].into_iter().zip(Reg::HELD) {
             let Val::Reg(reg) = *operand else { continue };
             let changes = |node: &Node| match &node.action {

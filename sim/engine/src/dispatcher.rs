@@ -2,10 +2,11 @@
 
 use isasim_core::{Cpu, Regs, Trap};
 
-use crate::Memory;
 use crate::block::{BlockBuilder, Exit};
 use crate::compiler::Compiler;
 use crate::interpreter::{Interpreter, SLICE};
+use crate::screen::is_suspicion;
+use crate::{Memory, Screen};
 
 /// What runs the instructions that nobody observes. All give the same results and the same instruction counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,6 +62,22 @@ impl Dispatcher {
         self.engine
     }
 
+    pub fn has_screen(&self) -> bool {
+        self.builder.screen.is_some()
+    }
+
+    pub fn set_screen(&mut self, screen: Box<dyn Screen>) {
+        self.builder.screen = Some(screen);
+        self.restart(self.engine);
+    }
+
+    /// Drops all that has been translated.
+    fn restart(&mut self, engine: Engine) {
+        let screen = self.builder.screen.take();
+        *self = Self::new(self.cpu, engine);
+        self.builder.screen = screen;
+    }
+
     /// Runs whole blocks for as long as `instructions` stays within `end`.
     pub fn run(&mut self, regs: &mut Regs, memory: &mut Memory, instructions: &mut u64, end: u64) -> Pause {
         while *instructions < end {
@@ -89,6 +106,11 @@ impl Dispatcher {
                 Exit::Continue if heat > 0 => self.warm(memory, regs.pc, heat),
                 Exit::Continue => {}
                 Exit::Step => return Pause::Step,
+                Exit::Trap(trap) if self.has_screen() && is_suspicion(trap) => {
+                    // The trap was in the delay slot, and the branch is about to be counted again.
+                    *instructions -= u64::from(self.builder.is_delayed(memory, regs.pc));
+                    return Pause::Step;
+                }
                 Exit::Trap(trap) => return Pause::Trap(trap),
             }
         }
@@ -114,7 +136,7 @@ impl Dispatcher {
             }
         }
         if !self.interpreter.has_room() || self.compiler.as_ref().is_some_and(|compiler| !compiler.has_room()) {
-            *self = Self::new(self.cpu, self.engine);
+            self.restart(self.engine);
         }
     }
 
@@ -127,7 +149,7 @@ impl Dispatcher {
         {
             entry.set_compiled(false);
             if self.compile(memory, pc).is_err() {
-                *self = Self::new(self.cpu, Engine::Interpreter);
+                self.restart(Engine::Interpreter);
             }
         }
     }

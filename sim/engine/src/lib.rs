@@ -8,6 +8,7 @@ mod interpreter;
 mod machine;
 mod memory;
 mod observer;
+mod screen;
 mod simplify;
 mod stepper;
 
@@ -15,3 +16,4 @@ pub use dispatcher::Engine;
 pub use machine::{Machine, Stop};
 pub use memory::{ADDRESS_LIMIT, Backing, MapError, Memory, PAGE_SIZE, Permissions, Region, Sharing};
 pub use observer::{MemoryAccess, Observer, Step};
+pub use screen::{SUSPECT, Screen};

@@ -7,7 +7,7 @@ use isasim_core::{Cpu, Insn, Regs, Trap};
 use crate::block::fetch;
 use crate::dispatcher::{Dispatcher, Pause};
 use crate::stepper::Stepper;
-use crate::{Engine, MapError, Memory, Observer};
+use crate::{Engine, MapError, Memory, Observer, Screen};
 
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +56,15 @@ impl Machine {
         self.dispatcher = Dispatcher::new(self.cpu, engine);
     }
 
+    /// Lets `screen` pick what an observer that is not alert sees, until the CPU or the engine is changed.
+    pub fn set_screen(&mut self, screen: Box<dyn Screen>) {
+        self.dispatcher.set_screen(screen);
+    }
+
+    pub fn has_screen(&self) -> bool {
+        self.dispatcher.has_screen()
+    }
+
     /// How many instructions have completed. A system call counts; another instruction that traps does not.
     pub fn instructions(&self) -> u64 {
         self.instructions
@@ -88,10 +97,15 @@ impl Machine {
     /// Runs until a trap, or for exactly `limit` instructions; one more if that would part a branch from its delay
     /// slot.
     pub fn run(&mut self, limit: u64) -> Stop {
-        let end = self.instructions.saturating_add(limit);
+        self.run_until(self.instructions.saturating_add(limit), None)
+    }
+
+    fn run_until(&mut self, end: u64, mut observer: Option<&mut (dyn Observer + '_)>) -> Stop {
         loop {
             let until = if self.pending_branch().is_some() {
                 self.instructions
+            } else if observer.as_ref().is_some_and(|observer| observer.is_alert()) {
+                end.min(self.instructions + 1)
             } else {
                 match self.dispatcher.run(&mut self.regs, &mut self.memory, &mut self.instructions, end) {
                     Pause::Trap(trap) => return Stop::Trap(trap),
@@ -99,19 +113,20 @@ impl Machine {
                     Pause::Step | Pause::Limit => end,
                 }
             };
-            match self.step_until(until, None) {
+            match self.step_until(until, observer.as_deref_mut()) {
                 Stop::Limit if self.instructions < end => {}
                 stop => return stop,
             }
         }
     }
 
-    /// The same, telling `observer` of every instruction.
+    /// The same, telling `observer` of every instruction, or of those that the screen picks.
     pub fn run_observed(&mut self, limit: u64, observer: &mut dyn Observer) -> Stop {
-        self.step_until(self.instructions.saturating_add(limit), Some(observer))
+        let end = self.instructions.saturating_add(limit);
+        if self.has_screen() { self.run_until(end, Some(observer)) } else { self.step_until(end, Some(observer)) }
     }
 
-    fn step_until(&mut self, end: u64, mut observer: Option<&mut dyn Observer>) -> Stop {
+    fn step_until(&mut self, end: u64, mut observer: Option<&mut (dyn Observer + '_)>) -> Stop {
         while self.instructions < end || self.pending_branch().is_some() {
             if observer.is_none() && self.memory.has_breakpoint(self.regs.pc) {
                 return Stop::Paused;

@@ -17,6 +17,11 @@ pub trait Observer {
     fn after(&mut self, _step: &Step<'_>) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
+
+    /// Whether it must see the next instruction, even if the machine has a [`Screen`](crate::Screen) that passes it.
+    fn is_alert(&self) -> bool {
+        true
+    }
 }
 
 /// What one instruction did.
