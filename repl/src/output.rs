@@ -1,6 +1,10 @@
 //! What the commands share in how they print and end.
 
+use std::ffi::OsStr;
+use std::fs::Permissions;
 use std::io::{ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::ExitCode;
 
 /// All is well, the guest did wrong, or the request did.
@@ -26,8 +30,32 @@ pub fn finish(text: &str, status: Status) -> ExitCode {
 }
 
 pub fn refuse(why: impl std::fmt::Display) -> ExitCode {
-    eprintln!("isasim: {why}");
+    say(why);
     Status::BadInput.into()
+}
+
+/// Tells the user something on standard error. If that is closed, there is nobody to tell.
+pub fn say(text: impl std::fmt::Display) {
+    let _ = std::io::stderr().write_all(format!("isasim: {text}\n").as_bytes());
+}
+
+/// Writes a file whole or not at all. A device or pipe is written as it is.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return std::fs::write(path, bytes);
+    }
+    let folder = path.parent().unwrap_or(&path);
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// A word as a shell would have to be given it.
+pub fn quoted(word: impl AsRef<OsStr>) -> String {
+    let word = word.as_ref().to_string_lossy();
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "+,-./:=@_".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 /// Rows of cells in left-aligned columns.

@@ -137,11 +137,26 @@ impl Tracer {
         until: Until,
         stop_at: Option<u64>,
     ) -> Result<Outcome, Error> {
+        self.resume_beside(process, until, stop_at, None)
+    }
+
+    /// The same with a second observer, which may pause the run.
+    #[doc(hidden)]
+    pub fn resume_beside(
+        &mut self,
+        process: &mut Process,
+        until: Until,
+        stop_at: Option<u64>,
+        mut other: Option<&mut dyn Observer>,
+    ) -> Result<Outcome, Error> {
         let end = until.instructions.map(|count| process.instructions().saturating_add(count));
         self.stop_at = stop_at;
         loop {
             let instructions = end.map(|end| end.saturating_sub(process.instructions()));
-            let outcome = process.resume(Until { instructions, ..until }, Some(self));
+            let outcome = match other.as_deref_mut() {
+                Some(other) => process.resume(Until { instructions, ..until }, Some(&mut Beside(self, other))),
+                None => process.resume(Until { instructions, ..until }, Some(self)),
+            };
             match (self.pause.take(), outcome) {
                 (Some(Pause::Failed(error)), _) => return Err(Error::input(error)),
                 (Some(Pause::Unknown(insn)), _) => self.sites.learn(process, &insn),
@@ -267,5 +282,20 @@ impl Observer for Tracer {
     fn after(&mut self, step: &Step<'_>) -> ControlFlow<()> {
         self.pause = self.record(step).err().map(Pause::Failed);
         if self.pause.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+struct Beside<'a>(&'a mut Tracer, &'a mut dyn Observer);
+
+impl Observer for Beside<'_> {
+    fn before(&mut self, insn: &Insn, regs: &Regs) -> ControlFlow<()> {
+        self.0.before(insn, regs)?;
+        self.1.before(insn, regs)
+    }
+
+    fn after(&mut self, step: &Step<'_>) -> ControlFlow<()> {
+        let own = self.0.after(step);
+        self.1.after(step)?;
+        own
     }
 }

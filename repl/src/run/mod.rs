@@ -1,21 +1,35 @@
 //! `isasim run`: a Linux program, from its start to its exit.
 
+mod seeds;
+mod watch;
+
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::Write;
 use std::num::{NonZeroU64, NonZeroUsize};
+use std::ops::RangeInclusive;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use isasim_linux::{ClockMode, Command, Exit, HostAccess, Options, Process};
-use isasim_sim::{Error, Tracer};
+use isasim_sim::strict::Suppression;
+use isasim_sim::{Error, Target};
+use tempfile::TempDir;
 
-use crate::tracing::{TraceOptions, warn_if_empty};
+use crate::output::say;
+use crate::tracing::TraceOptions;
 
 /// Run a Linux program
 ///
-/// It exits as the guest does, or with 125 for an error or limit of its own. Like qemu-user it is no sandbox.
+/// It exits as the guest does, or with 125 for an error or limit of its own, or a --strict finding. Like
+/// qemu-user it is no sandbox.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  GOARCH=riscv64 go test -exec 'isasim run' bytes")]
+#[command(after_help = "Examples:
+  GOARCH=riscv64 go test -exec 'isasim run --strict' bytes
+  isasim run --seeds 100 --quantum 500 --cpus 4 go:arm64:sync -test.run Mutex
+  isasim run --profile cpu.pprof ./server.s390x")]
 pub struct Args {
     /// The CPU, as MODEL[,+FEATURE][,-FEATURE]
     #[arg(long, default_value = "max", allow_hyphen_values = true)]
@@ -26,15 +40,25 @@ pub struct Args {
     /// Picks the thread schedule, and under the virtual clock the random bytes
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Try the seeds from 1 to N, or FROM..=TO, and stop at the first that fails
+    #[arg(long, value_name = "N", value_parser = seeds::parse, conflicts_with_all = ["seed", "trace", "profile"])]
+    seeds: Option<RangeInclusive<u64>>,
     /// How many CPUs the guest sees
     #[arg(long, value_name = "N", default_value = "1", value_parser = parse_cpus)]
     cpus: NonZeroUsize,
     /// The average number of instructions between thread switches
     #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_QUANTUM)]
     quantum: NonZeroU64,
-    /// Where the guest's time comes from
+    /// Where the guest's time comes from; with --seeds it is virtual unless given
     #[arg(long, value_enum, default_value_t = Clock::Real, ignore_case = true)]
+    #[arg(default_value_if("seeds", clap::builder::ArgPredicate::IsPresent, "virtual"))]
     clock: Clock,
+    /// Report what hardware need not tolerate: misaligned, below-stack, unpredictable, encoding
+    #[arg(long)]
+    strict: bool,
+    /// Leave out findings of this kind, or only those in a function, where * is any text; give it again for more
+    #[arg(long, value_name = "KIND[:SYMBOL]", requires = "strict")]
+    suppress: Vec<Suppression>,
     /// Stop after this many instructions
     #[arg(long, value_name = "N")]
     max_insns: Option<u64>,
@@ -50,9 +74,15 @@ pub struct Args {
     /// Print counts and speed to standard error at the end
     #[arg(long)]
     stats: bool,
+    /// Count each instruction under its call stack, for `go tool pprof`
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
     #[command(flatten)]
     tracing: TraceOptions,
-    /// The program and its own arguments
+    /// The target's file, which --seeds builds once for all its runs
+    #[arg(long, hide = true)]
+    built: Option<PathBuf>,
+    /// An executable, go:PORT or go:PORT:PACKAGE, and then its own arguments
     #[arg(value_name = "TARGET", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
 }
@@ -115,46 +145,72 @@ impl Args {
     }
 }
 
-fn run(process: &mut Process, tracing: &TraceOptions) -> Result<Exit, Error> {
-    let Some((path, filter)) = tracing.request() else { return Ok(process.run()) };
-    let mut tracer = Tracer::create(path, filter, process)?;
-    let exit = tracer.run(process)?;
-    warn_if_empty(tracer.finish(process)?);
-    Ok(exit)
+/// The guest's file. One that has been built lasts as long as this does.
+struct Program {
+    path: PathBuf,
+    _folder: Option<TempDir>,
 }
 
-pub fn execute(args: Args) -> ExitCode {
+impl Program {
+    fn of(args: &Args) -> Result<Self, Error> {
+        let at = |path| Ok(Self { path, _folder: None });
+        match (Target::parse(&args.command[0])?, args.built.clone()) {
+            (Target::File(path), _) | (_, Some(path)) => at(path),
+            (target @ Target::Demo(_), _) => {
+                Err(Error::Input(format!("{target} has functions but no program; try `isasim call {target} memset`")))
+            }
+            (target, _) => {
+                let bytes = target.bytes()?;
+                let write = || {
+                    let folder = tempfile::tempdir()?;
+                    let path = std::path::absolute(folder.path().join("guest"))?;
+                    File::options().write(true).create_new(true).mode(0o755).open(&path)?.write_all(&bytes)?;
+                    Ok(Self { path, _folder: Some(folder) })
+                };
+                write()
+                    .map_err(|error: std::io::Error| Error::Input(format!("cannot keep {target} in a file: {error}")))
+            }
+        }
+    }
+}
+
+fn run(args: &Args, program: &Program) -> Result<Exit, Error> {
     let start = Instant::now();
     let environment = std::env::vars_os().map(|(name, value)| [name, value].join("=".as_ref())).collect();
-    let command = Command { path: args.command[0].clone().into(), arguments: args.command.clone(), environment };
-    let mut process = match Process::start(&command, args.options()) {
-        Ok(process) => process,
-        Err(error) => {
-            eprintln!("isasim: {}: {error}", command.path.display());
-            return Exit::FAILURE_STATUS.into();
-        }
-    };
-    let exit = match run(&mut process, &args.tracing) {
-        Ok(exit) => exit,
-        Err(error) => {
-            eprintln!("isasim: {error}");
-            return Exit::FAILURE_STATUS.into();
-        }
-    };
+    let command = Command { path: program.path.clone(), arguments: args.command.clone(), environment };
+    let mut process = Process::start(&command, args.options())
+        .map_err(|error| Error::Input(format!("{}: {error}", args.command[0].display())))?;
+    let exit = watch::run(&mut process, args)?;
     if args.stats {
         let (instructions, seconds, counts) =
             (process.instructions(), start.elapsed().as_secs_f64(), process.statistics());
-        eprintln!(
-            "isasim: {instructions} instructions in {seconds:.3} s, {:.1} million a second\n\
+        say(format_args!(
+            "{instructions} instructions in {seconds:.3} s, {:.1} million a second\n\
              isasim: {} system calls, {} signals handled, {} threads, {} thread switches",
             instructions as f64 / seconds / 1e6,
             counts.system_calls,
             counts.signals,
             counts.threads_created + 1,
             counts.thread_switches,
-        );
+        ));
     }
-    exit.imitate()
+    // Taking the guest's memory apart would only delay the exit.
+    std::mem::forget(process);
+    Ok(exit)
+}
+
+pub fn execute(args: Args) -> ExitCode {
+    let exit = Program::of(&args).and_then(|program| match args.seeds.clone() {
+        Some(seeds) => seeds::explore(&args, &program, seeds),
+        None => run(&args, &program),
+    });
+    match exit {
+        Ok(exit) => exit.imitate(),
+        Err(error) => {
+            say(error);
+            Exit::FAILURE_STATUS.into()
+        }
+    }
 }
 
 #[cfg(test)]
