@@ -163,6 +163,7 @@ macro_rules! run_of {
 }
 run_of!(one: A);
 run_of!(two: A, B);
+#[cfg(not(quick_build))]
 run_of!(three: A, B, C);
 
 /// An array of `$element` with `$name` each form's type in turn: those that go on, or all.
@@ -174,6 +175,8 @@ macro_rules! by_form {
 
 static ONE: [Handler; ALL] = by_form!(all A => one::<A>);
 static TWO: [[Handler; ALL]; OPEN] = by_form!(open A => by_form!(all B => two::<A, B> as Handler));
+/// These take most of the time that the crate takes to build.
+#[cfg(not(quick_build))]
 static THREE: [[[Handler; ALL]; OPEN]; OPEN] =
     by_form!(open A => by_form!(open B => by_form!(all C => three::<A, B, C> as Handler)));
 
@@ -181,6 +184,7 @@ static THREE: [[[Handler; ALL]; OPEN]; OPEN] =
 pub(super) fn handler_for(forms: &[Option<Form>]) -> Option<Handler> {
     let form = |index: usize| forms.get(index).copied().flatten().map(|form| form as usize);
     Some(match (form(0)?, form(1), form(2)) {
+        #[cfg(not(quick_build))]
         (a @ ..OPEN, Some(b @ ..OPEN), Some(c)) => THREE[a][b][c],
         (a @ ..OPEN, Some(b), _) => TWO[a][b],
         (a, ..) => ONE[a],
