@@ -138,6 +138,11 @@ _Noreturn void _start(void) {
     quit(4);
   system_call(SIGALTSTACK, (word)&alternate, 0, 0, 0, 0, 0);
   for (int i = 0; i < 5; i++) handle(signals[i], on_signal);
+#ifdef __loongarch__
+  // Linux sends SIGSEGV for a failed bound check, and qemu SIGSYS.
+  enum { SIGSYS = 31 };
+  handle(SIGSYS, on_signal);
+#endif
   forbid_system_calls(CODE, CODE + CODE_SIZE);
   transfer(WRITE, 1, "isf1", 4);
   run_next();

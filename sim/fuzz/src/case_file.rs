@@ -173,7 +173,7 @@ impl CaseFile {
         let theirs = &Outcome { ending, state, data };
         let expected = subject.expect(&case).ok_or_else(|| bad("the manual does not define what it does".into()))?;
         let (layout, undefined) = (&subject.layout, expected.undefined.as_deref());
-        let compare = |ours| Disagreement { layout, case: &case, ours, theirs, undefined };
+        let compare = |ours| Disagreement::new(layout, &case, [ours, theirs], undefined);
         let mut both = [Some(&expected.outcome), expected.fast.as_ref()].into_iter().flatten().map(compare);
         Ok(both.find(|each| !each.is_empty()).map(|each| each.describe("isasim", &self.oracle)))
     }

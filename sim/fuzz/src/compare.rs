@@ -1,5 +1,6 @@
 //! Compares what isasim and an oracle left.
 
+use std::cell::OnceCell;
 use std::fmt::Write;
 
 use isasim_core::{Cause, Cpu, Endian, Insn, Trap};
@@ -16,7 +17,10 @@ pub struct Disagreement<'a> {
     pub(crate) case: &'a Case,
     pub(crate) ours: &'a Outcome,
     pub(crate) theirs: &'a Outcome,
-    pub(crate) undefined: Option<&'a [u8]>,
+    undefined: Option<&'a [u8]>,
+    /// Each instruction's mnemonic and the name of its form. Most rules ask for these two.
+    names: OnceCell<Vec<[String; 2]>>,
+    differing: OnceCell<Vec<&'a Cell>>,
 }
 
 /// Whether Linux may send `signal` for `trap` on some port.
@@ -32,7 +36,16 @@ fn may_signal(trap: Trap, signal: Signal) -> bool {
     }
 }
 
-impl Disagreement<'_> {
+impl<'a> Disagreement<'a> {
+    pub(crate) fn new(
+        layout: &'a StateLayout,
+        case: &'a Case,
+        [ours, theirs]: [&'a Outcome; 2],
+        undefined: Option<&'a [u8]>,
+    ) -> Self {
+        Self { layout, case, ours, theirs, undefined, names: OnceCell::new(), differing: OnceCell::new() }
+    }
+
     pub fn cpu(&self) -> Cpu {
         self.layout.cpu
     }
@@ -44,11 +57,15 @@ impl Disagreement<'_> {
 
     /// The first instruction whose mnemonic or form matches one of `patterns`, which spaces part and `*` widens.
     pub fn find(&self, patterns: &str) -> Option<&Insn> {
-        self.insns().iter().find(|insn| {
-            let (text, form) = (self.cpu().text(insn), self.cpu().isa().decoder.form_name(insn.form));
-            let mnemonic = text.split_whitespace().next().unwrap_or_default();
-            patterns.split_whitespace().any(|pattern| matches(pattern, mnemonic) || matches(pattern, &form))
-        })
+        let names_of = |insn: &Insn| {
+            let mnemonic = self.cpu().text(insn).split_whitespace().next().unwrap_or_default().into();
+            [mnemonic, self.cpu().isa().decoder.form_name(insn.form)]
+        };
+        let names = self.names.get_or_init(|| self.insns().iter().map(names_of).collect());
+        let is_named = |names: &[String; 2]| {
+            patterns.split_ascii_whitespace().any(|pattern| names.iter().any(|name| matches(pattern, name)))
+        };
+        names.iter().position(is_named).map(|index| &self.insns()[index])
     }
 
     /// Whether there is such an instruction.
@@ -59,7 +76,11 @@ impl Disagreement<'_> {
     fn low_bits(&self, state: &[u8], name: &str) -> u128 {
         let Some(register) = self.cpu().register(name) else { return 0 };
         let mut bytes = vec![0; register.size().max(16)];
-        register.read(&self.layout.unpack(state, self.case.code.start()), &mut bytes[..register.size()]);
+        let value = &mut bytes[..register.size()];
+        match self.layout.cell(name) {
+            Some(cell) => value.copy_from_slice(&self.layout.value(state, cell)),
+            None => register.read(&self.layout.unpack(state, self.case.code.start()), value),
+        }
         u128::from(Endian::Little.read(&bytes[8..16])) << 64 | u128::from(Endian::Little.read(&bytes[..8]))
     }
 
@@ -114,7 +135,11 @@ impl Disagreement<'_> {
 
     fn differing(&self) -> impl Iterator<Item = &Cell> {
         let differs = |cell: &&Cell| self.ours.state[cell.range.clone()] != self.theirs.state[cell.range.clone()];
-        self.layout.cells.iter().filter(differs).filter(|cell| self.difference(cell).iter().any(|bits| *bits != 0))
+        let matters = |cell: &&Cell| self.difference(cell).iter().any(|bits| *bits != 0);
+        self.differing
+            .get_or_init(|| self.layout.cells.iter().filter(differs).filter(matters).collect())
+            .iter()
+            .copied()
     }
 
     /// The names of the registers that differ.

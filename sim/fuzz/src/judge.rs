@@ -73,7 +73,7 @@ impl Judge {
             Some(fast) => (fast, None),
             None => (theirs, expected.undefined.as_deref()),
         };
-        Disagreement { layout: &self.subject.layout, case, ours: &expected.outcome, theirs, undefined }
+        Disagreement::new(&self.subject.layout, case, [&expected.outcome, theirs], undefined)
     }
 
     fn known(&self, trial: &Trial) -> Option<&'static str> {

@@ -71,17 +71,18 @@ impl StateLayout {
 
     pub fn cell(&self, name: &str) -> Option<&Cell> {
         let register = self.cpu.register(name)?;
-        self.cells.iter().find(|cell| cell.register.name == register.name)
+        self.cells.iter().find(|cell| std::ptr::eq(cell.register, register))
     }
 
     /// Turns a cell's bytes from the least significant first to the block's order, or back.
     fn reorder(&self, bytes: &mut [u8]) {
-        let reverse_whole = self.wide_order == Endian::Big;
-        if reverse_whole {
-            bytes.reverse();
+        let (words, narrow) = bytes.as_chunks_mut();
+        if self.wide_order == Endian::Big {
+            words.reverse();
         }
-        if reverse_whole != (self.endian == Endian::Big) {
-            bytes.chunks_mut(8).for_each(<[u8]>::reverse);
+        if self.endian == Endian::Big {
+            words.iter_mut().for_each(|word| *word = u64::from_le_bytes(*word).to_be_bytes());
+            narrow.reverse();
         }
     }
 
@@ -118,7 +119,12 @@ impl StateLayout {
     /// The registers at the start of a case at `pc`.
     pub fn unpack(&self, block: &[u8], pc: u64) -> Box<Regs> {
         let mut regs = self.initial.clone();
-        self.cells.iter().for_each(|cell| cell.register.write(&mut regs, &self.value(block, cell)));
+        let mut block = block.to_vec();
+        for Cell { register, range } in &self.cells {
+            let bytes = &mut block[range.clone()];
+            self.reorder(bytes);
+            register.write(&mut regs, &bytes[..register.size()]);
+        }
         self.start_at(&mut regs, pc);
         regs
     }

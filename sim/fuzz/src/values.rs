@@ -1,5 +1,7 @@
 //! Random values that lean to where instructions go wrong.
 
+use std::cell::OnceCell;
+
 use fastrand::Rng;
 use isasim_core::float::Format;
 use isasim_core::op::Op;
@@ -126,6 +128,10 @@ fn float(rng: &mut Rng, exponent_bits: u32, fraction_bits: u32) -> u128 {
     (u128::from(rng.bool()) << exponent_bits | u128::from(exponent.min(top))) << fraction_bits | fraction & ones
 }
 
+/// Drawing every wide register afresh would be much of the cost of a case, so they are put together from this many
+/// pieces of 64 bits, or of 128 if the elements are that wide.
+const PIECES: usize = 32;
+
 /// Draws the values of one case, which are often equal or close to each other.
 pub(crate) struct Values {
     cpu: Cpu,
@@ -134,6 +140,7 @@ pub(crate) struct Values {
     shared_element: u128,
     /// If set, nearly every value is an extreme one, with integers of this width. Rare pairs of them then meet.
     extreme_bits: Option<u32>,
+    pieces: [OnceCell<u128>; PIECES],
 }
 
 impl Values {
@@ -141,7 +148,8 @@ impl Values {
     pub fn new(cpu: Cpu, hint: Option<Element>, rng: &mut Rng) -> Self {
         let element = hint.filter(|_| rng.u32(..8) != 0).unwrap_or_else(|| Element::any(rng));
         let extreme_bits = [64, 64, 64, 32, 32, 32, 16, 8].get(rng.usize(..40)).copied();
-        Self { cpu, element, extreme_bits, shared_integer: Self::fresh_integer(rng), shared_element: element.draw(rng) }
+        let (shared_integer, shared_element) = (Self::fresh_integer(rng), element.draw(rng));
+        Self { cpu, element, extreme_bits, shared_integer, shared_element, pieces: Default::default() }
     }
 
     fn fresh_integer(rng: &mut Rng) -> u64 {
@@ -193,6 +201,11 @@ impl Values {
         }
     }
 
+    fn piece(&self, rng: &mut Rng) -> u128 {
+        let piece = &self.pieces[rng.usize(..PIECES)];
+        *piece.get_or_init(|| if self.element == QUAD { self.element(rng) } else { self.lanes(rng).into() })
+    }
+
     fn scalar_float(&self, rng: &mut Rng) -> u64 {
         let bits = self.element.bits();
         if bits >= 64 || matches!(self.element, Element::Integer { .. }) || rng.u32(..16) == 0 {
@@ -224,10 +237,10 @@ impl Values {
             (RegisterClass::System, _) => {}
             (_, 80) => register.write(regs, &self.extended(rng).to_le_bytes()[..10]),
             (_, 65..) => {
-                let mut bytes = [0; 1024];
-                for piece in bytes[..register.size().next_multiple_of(16)].as_chunks_mut::<16>().0 {
-                    let halves = |rng: &mut Rng| u128::from(self.lanes(rng)) << 64 | u128::from(self.lanes(rng));
-                    *piece = if self.element == QUAD { self.element(rng) } else { halves(rng) }.to_le_bytes();
+                let mut bytes = [0; 128];
+                for quadword in bytes[..register.size().next_multiple_of(16)].as_chunks_mut::<16>().0 {
+                    let high = if self.element == QUAD { 0 } else { self.piece(rng) << 64 };
+                    *quadword = (high | self.piece(rng)).to_le_bytes();
                 }
                 register.write(regs, &bytes[..register.size()]);
             }

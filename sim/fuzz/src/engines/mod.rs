@@ -138,7 +138,7 @@ impl Engines {
                 let counts = [self.reference.instructions(), machine.instructions()];
                 let same_code = bytes(machine, CODE, PROGRAM_SPACE) == bytes(&self.reference, CODE, PROGRAM_SPACE);
                 if ours != theirs || counts[0] != counts[1] || !same_code {
-                    let text = Disagreement { layout, case, ours, theirs, undefined: None }.describe("reference", name);
+                    let text = Disagreement::new(layout, case, [ours, theirs], None).describe("reference", name);
                     let stores = if same_code { "" } else { ", and their stores to the code differ" };
                     return Err(format!("{text}  after      {} and {} instructions{stores}\n", counts[0], counts[1]));
                 }

@@ -46,7 +46,9 @@ fn state(cpu: Cpu) -> Vec<String> {
 fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
     let name = draw.name(insn);
     let may_be_undefined = ["div", "mod", "rdtime"].iter().any(|prefix| name.starts_with(prefix));
-    let refused = name == "cpucfg" || may_be_undefined && draw.cpu.text(insn).contains("$r21");
+    // qemu aborts on a reserved mode of VLDI.
+    let aborts = draw.oracle == Qemu && name.ends_with("vldi") && Endian::Little.read(insn.bytes()) >> 13 & 31 > 0x1c;
+    let refused = name == "cpucfg" || aborts || may_be_undefined && draw.cpu.text(insn).contains("$r21");
     (!refused).then(|| insn.bytes().into())
 }
 
@@ -55,8 +57,7 @@ fn rk(insn: &Insn) -> String {
     format!("r{}", Endian::Little.read(insn.bytes()) >> 10 & 31)
 }
 
-/// The traps are mostly off, and the flags often clear. Bounds mostly hold, since an address is steered later, and
-/// since qemu ends the harness with SIGSYS when one does not.
+/// The traps are mostly off, and the flags often clear. Bounds mostly hold, since an address is steered later.
 fn adjust(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
     for insn in insns {
         let bound = match draw.name(insn).trim_start_matches('f').get(..4) {

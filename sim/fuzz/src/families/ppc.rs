@@ -5,7 +5,7 @@ mod known;
 use isasim_core::{Cpu, Endian, FieldSpan, Insn, Port, Regs, Support};
 
 use self::known::{DRN, FI, FPRF, FR, KNOWN, RN};
-use crate::OracleKind::Unicorn;
+use crate::OracleKind::{Qemu, Unicorn};
 use crate::{Disassembler, Draw, KnownMismatch, Mismatch, Profile};
 
 pub static PROFILE: Profile = Profile {
@@ -51,6 +51,12 @@ fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
         "lwat" | "ldat" | "stwat" | "stdat" => with(11, 5, draw.pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 24, 25, 28])),
         "xxgenpcvbm" | "xxgenpcvhm" | "xxgenpcvwm" | "xxgenpcvdm" => with(16, 5, draw.rng.u64(..5)),
         "mftb" | "wait" | "copy" | "paste" => return None,
+        // qemu-user aborts on the alignment interrupt that these take in little-endian mode.
+        "lmw" | "stmw" | "lswi" | "lswx" | "stswi" | "stswx" if draw.oracle == Qemu && endian == Endian::Little => {
+            return None;
+        }
+        // It aborts on an odd pair here too.
+        "plq" | "pstq" if draw.oracle == Qemu && endian.read(&bytes[4..]) >> 21 & 1 != 0 => return None,
         _ => word,
     };
     endian.write(&mut bytes[..4], word);

@@ -95,8 +95,16 @@ fn adjust_vectors(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
     for insn in insns {
         let (name, word) = (draw.name(insn), word(insn));
         if name.ends_with("ff.v") {
-            let near_the_end = DATA + DATA_SIZE as u64 - draw.rng.u64(..4 * vlenb(cpu) as u64);
+            // qemu often dies when the page ends within an element or a segment.
+            let segment = (u64::from(word >> 29) + 1) << (word >> 12 & 3);
+            let step = if draw.oracle == Qemu && !draw.one_in(16) { segment } else { 1 };
+            let near_the_end = DATA + DATA_SIZE as u64 - draw.rng.u64(..4 * vlenb(cpu) as u64) / step * step;
             draw.register(&format!("x{}", word >> 15 & 31)).set(regs, near_the_end);
+        }
+        // It also dies when a whole-register load starts past its last element.
+        if draw.oracle == Qemu && word & 0x1ff0_007f == 0x0280_0007 && name.starts_with('v') {
+            let elements = ((u64::from(word >> 29) + 1) * vlenb(cpu) as u64) >> (word >> 12 & 3);
+            draw.keep(regs, "vstart", elements - 1);
         }
         if !name.starts_with('v') || draw.one_in(8) {
             continue;
