@@ -1,5 +1,8 @@
 //! glibc programs on every port that has a cross gcc.
 
+#[path = "c_programs/vectorised.rs"]
+mod vectorised;
+
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;

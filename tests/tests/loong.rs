@@ -218,16 +218,3 @@ fn a_signal_frame_holds_the_widest_registers() {
     succeed(qemu(Port::Loong64).arg(&guest));
     succeed(isasim().arg("run").arg(&guest));
 }
-
-#[test]
-fn vectorised_c_gives_the_hosts_results() {
-    let (source, flags) = (root().join("tests/guests/loong/loops.c"), ["-O3", "-ffp-contract=off", "-fwrapv"]);
-    let expected = succeed(&mut Command::new(build("loops-host", Command::new("clang").args(flags).arg(&source))));
-    for (cpu, register) in [("la64v1.0", "$vr"), ("la664", "$xr")] {
-        let mut compiler = clang(Port::Loong64);
-        compiler.args(flags).args(["-ffreestanding", "-nostdlib", "-static", &format!("-march={cpu}")]).arg(&source);
-        let guest = build(&format!("loops-{cpu}"), &mut compiler);
-        assert!(succeed(Command::new("llvm-objdump").arg("-d").arg(&guest)).contains(register));
-        assert_eq!(succeed(isasim().args(["run", "--cpu", cpu]).arg(&guest)), expected, "{cpu}");
-    }
-}

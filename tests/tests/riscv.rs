@@ -129,15 +129,3 @@ fn linux_reports_the_cpu_and_keeps_vectors_across_a_signal() {
         assert_eq!(output(cpu), format!("v 1, extensions {:#x}\n{state}\n", scalar | vector));
     }
 }
-
-#[test]
-fn vectorised_c_gives_the_hosts_results() {
-    let (source, flags) = ("loong/loops.c", ["-O3", "-ffp-contract=off", "-fwrapv"]);
-    let host = build("loops-host", Command::new("clang").args(flags).arg(root().join("tests/guests").join(source)));
-    let expected = succeed(&mut Command::new(host));
-    let guest = build_c("loops-rva23u64", source, &[&flags[..], &["-march=rva23u64"]].concat());
-    assert!(succeed(Command::new("llvm-objdump").args(["--disassemble-symbols=main"]).arg(&guest)).contains("vsetvli"));
-    for cpu in ["rva23u64", "rva23u64,vlen=256", "rva23u64,vlen=1024"] {
-        assert_eq!(succeed(isasim().args(["run", "--cpu", cpu]).arg(&guest)), expected, "{cpu}");
-    }
-}

@@ -24,9 +24,11 @@ static uint64_t next(void) {
   return state ^= state << 17;
 }
 
-__attribute__((noinline)) static void report(const void *bytes, int size) {
+// The checksum takes each element's least significant byte first, so it is the same in both byte orders.
+__attribute__((noinline)) static void report(const void *bytes, int size, int element_size) {
+  int flip = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? element_size - 1 : 0;
   uint64_t hash = 0;
-  for (int i = 0; i < size; i++) hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+  for (int i = 0; i < size; i++) hash = (hash ^ ((const uint8_t *)bytes)[i ^ flip]) * 0x100000001b3;
   char line[17];
   for (int i = 0; i < 16; i++) line[i] = "0123456789abcdef"[hash >> 4 * i & 15];
   line[16] = '\n';
@@ -37,14 +39,14 @@ __attribute__((noinline)) static void report(const void *bytes, int size) {
   {                                                                                         \
     static R result[N];                                                                     \
     for (int i = 0; i < N; i++) result[i] = expression;                                     \
-    report(result, sizeof result);                                                          \
+    report(result, sizeof result, sizeof(R));                                               \
   }
 
 #define FOLD(R, expression)                                                                 \
   {                                                                                         \
     R sum = 0;                                                                              \
     for (int i = 0; i < N; i++) sum = expression;                                           \
-    report(&sum, sizeof sum);                                                               \
+    report(&sum, sizeof sum, sizeof sum);                                                   \
   }
 
 #define INTEGERS(T)                                                                         \
@@ -57,6 +59,10 @@ __attribute__((noinline)) static void report(const void *bytes, int size) {
     MAP(T, a[i] >> (b[i] & 7) ^ (uint64_t)b[i] << 3)                                        \
     MAP(T, a[2 * i] ^ ~b[2 * i + 1])                                                        \
     MAP(T, a[N - i] | b[i])                                                                 \
+    MAP(T, __builtin_elementwise_add_sat(a[i], b[i]))                                       \
+    MAP(T, ((int64_t)a[i] + b[i] + 1) >> 1)                                                 \
+    MAP(T, __builtin_elementwise_bitreverse(a[i]))                                          \
+    MAP(T, a[(uint8_t)b[i]])                                                                \
     MAP(uint8_t, a[i] >> 4)                                                                 \
     MAP(int64_t, (int64_t)a[i] * b[i])                                                      \
     MAP(int, __builtin_popcountll(a[i]))                                                    \
@@ -72,6 +78,7 @@ __attribute__((noinline)) static void report(const void *bytes, int size) {
     for (int i = 0; i < N; i++) a[i] = (int16_t)next() / (T)7, b[i] = (uint16_t)next() + 1; \
     MAP(T, a[i] * b[i] - a[i] / b[i])                                                       \
     MAP(T, a[i] < b[i] / 16 ? -a[i] : b[i])                                                 \
+    MAP(T, __builtin_elementwise_copysign(__builtin_elementwise_sqrt(b[i]), a[i]))          \
     MAP(int32_t, a[i])                                                                      \
     MAP(int64_t, a[i] * b[i])                                                               \
     MAP(uint32_t, b[i] * 999)                                                               \
