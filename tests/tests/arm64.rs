@@ -95,6 +95,20 @@ fn lse2_lets_an_atomic_access_lie_anywhere_within_16_bytes() {
 }
 
 #[test]
+fn the_top_byte_of_an_address_is_ignored_only_with_tbi() {
+    let (tagged, given) = (0xa5 << 56 | DATA, [("x0", 0xa5 << 56 | DATA), ("x1", 7), ("x4", 0x10 << 56)]);
+    check("max", "ldr x2, [x0]", &given, fault(tagged, Access::Read, Cause::Unmapped), &[]);
+    for (source, value, moved) in [
+        ("str x1, [x0, #8]!; ldr x2, [x0, x4]", 7, 8),
+        ("dup v0.2d, x1; st1 {v0.2d}, [x0], #16; ldp x2, x3, [x0, #-16]", 7, 16),
+        ("ldxr x2, [x0]; stxr w3, x1, [x0]; ldadd x1, x2, [x0]", 7, 0),
+        ("str x1, [x0]; dc cvau, x0; dc zva, x0; ldr x2, [x0]", 0, 0),
+    ] {
+        check("max,+tbi", source, &given, END, &[("x2", value), ("x0", tagged + moved)]);
+    }
+}
+
+#[test]
 fn dc_zva_clears_the_block_that_dczid_names() {
     let source = "stp x1, x1, [x0, #56]; stp x1, x1, [x0, #120]; add x2, x0, #100; dc zva, x2
         ldp x2, x3, [x0, #56]; ldp x4, x5, [x0, #120]; mrs x6, dczid_el0";

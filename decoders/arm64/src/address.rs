@@ -26,8 +26,18 @@ pub fn displacement(i: Fields, scale: u32) -> i64 {
     }
 }
 
-/// The base register `rn`.
-pub fn base(b: &mut Builder, i: Fields) -> Reg {
+/// An address as translation takes it.
+pub fn untagged(b: &mut Builder, address: impl Into<Val>) -> Val {
+    if b.cpu().supports(features::TBI) { b.and(address, u64::MAX >> 8) } else { address.into() }
+}
+
+/// The address in the base register `rn`.
+pub fn base(b: &mut Builder, i: Fields) -> Val {
+    let base = base_register(b, i);
+    untagged(b, base)
+}
+
+fn base_register(b: &mut Builder, i: Fields) -> Reg {
     let base = reg_or_sp(i, "rn");
     if base == SP {
         b.note(|cx| {
@@ -45,13 +55,18 @@ impl Address {
         if i.get("rn").is_none() {
             return Self { base: i.relative("imm").into(), offset: 0, writeback: None };
         }
-        let base = base(b, i);
+        let base = base_register(b, i);
         if let Some(scaled) = i.get("s") {
             let index = extended(b, i);
-            return Self { base: b.add_scaled(base, index, scaled * scale), offset: 0, writeback: None };
+            let sum = b.add_scaled(base, index, scaled * scale);
+            return Self { base: untagged(b, sum), offset: 0, writeback: None };
         }
         let (step, pre) = (displacement(i, scale), i.get("pre"));
-        Self { base: base.into(), offset: if pre == Some(0) { 0 } else { step }, writeback: pre.map(|_| (base, step)) }
+        Self {
+            base: untagged(b, base),
+            offset: if pre == Some(0) { 0 } else { step },
+            writeback: pre.map(|_| (base, step)),
+        }
     }
 
     /// The address of an atomic or ordered access. It must be aligned, or with LSE2 lie within 16 aligned bytes.

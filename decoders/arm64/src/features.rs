@@ -28,6 +28,8 @@ pub const DIT: Features = Features::bit(22);
 pub const FRINTTS: Features = Features::bit(23);
 pub const SB: Features = Features::bit(24);
 pub const SSBS: Features = Features::bit(25);
+/// No model has it, so that garbage in the top byte of an address shows.
+pub const TBI: Features = Features::bit(26);
 
 pub const FEATURES: &[Feature] = &[
     Feature::new(CRC, &["crc", "crc32"], "FEAT_CRC32: checksums"),
@@ -56,6 +58,7 @@ pub const FEATURES: &[Feature] = &[
     Feature::new(FRINTTS, &["frintts", "frint"], "FEAT_FRINTTS: rounding to 32 or 64 bits"),
     Feature::new(SB, &["sb"], "FEAT_SB: speculation barrier"),
     Feature::new(SSBS, &["ssbs"], "FEAT_SSBS: speculative store bypass control"),
+    Feature::new(TBI, &["tbi"], "data accesses ignore the top byte of an address"),
 ];
 
 const CRYPTO: Features = Features::of(&[AES, PMULL, SHA1, SHA2]);
@@ -65,7 +68,7 @@ const V8_1: Features = Features::of(&[CRC, LSE, RDM, LOR]);
 const V8_2: Features = Features::of(&[V8_1, DPB]);
 const V8_3: Features = Features::of(&[V8_2, JSCVT, FCMA, RCPC]);
 const V8_4: Features = Features::of(&[V8_3, DOTPROD, RCPC2, FLAGM, DIT, LSE2]);
-const V8_5: Features = Features::of(&[V8_4, DPB2, FLAGM2, FRINTTS, SB, SSBS]);
+const V8_5: Features = Features::of(&[V8_4, DPB2, FLAGM2, FRINTTS, SB]);
 
 pub const MODELS: &[Model] = &[
     Model { names: &["v8.0", "armv8-a", "armv8.0-a"], features: Features::empty() },
@@ -77,5 +80,5 @@ pub const MODELS: &[Model] = &[
     Model { names: &["cortex-a53"], features: Features::of(&[CRC, CRYPTO]) },
     Model { names: &["cortex-a72"], features: Features::of(&[CRC, CRYPTO]) },
     Model { names: &["neoverse-n1"], features: Features::of(&[V8_2, CRYPTO, FP16, DOTPROD, RCPC, SSBS]) },
-    Model { names: &["max"], features: Features::of(&[V8_5, CRYPTO, SHA512, SHA3, FP16, FHM]) },
+    Model { names: &["max"], features: Features::of(&[V8_5, CRYPTO, SHA512, SHA3, FP16, FHM, SSBS]) },
 ];

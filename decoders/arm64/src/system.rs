@@ -2,6 +2,7 @@
 
 use isasim_core::{Access, Builder, Cond, Extension, Features, Fields, MemoryFault, Reg, Regs, Val, privileged, row};
 
+use crate::address::untagged;
 use crate::aliases::provided;
 use crate::features::{self, DPB, DPB2, FLAGM, FLAGM2, SB};
 use crate::flags::{self, C, N, V, Z};
@@ -97,9 +98,9 @@ fn store_bypass_barrier(i: Fields) -> Option<String> {
 }
 
 fn zero_block(b: &mut Builder, i: Fields) {
-    let rt = reg(i, "rt");
+    let address = untagged(b, reg(i, "rt"));
     b.helper(move |cx| {
-        let address = cx.get(rt);
+        let address = cx.get(address);
         let filled = cx.bus().fill(address & !(ZERO_BLOCK - 1), ZERO_BLOCK, 0);
         Ok(filled.map_err(|fault| MemoryFault { address, ..fault })?)
     });
@@ -107,7 +108,8 @@ fn zero_block(b: &mut Builder, i: Fields) {
 
 /// There is no cache, but the address must be one that the program can read.
 fn maintain(b: &mut Builder, i: Fields) {
-    b.probe(Access::Read, reg(i, "rt"), 0, 1);
+    let address = untagged(b, reg(i, "rt"));
+    b.probe(Access::Read, address, 0, 1);
 }
 
 fn read(b: &mut Builder, i: Fields, get: fn(&Regs) -> u64) {

@@ -134,7 +134,7 @@ fn interleaved(b: &mut Builder, i: Fields) -> Option<Vec<Vector>> {
 }
 
 fn load_multiple(b: &mut Builder, i: Fields) {
-    let (address, shape, members) = (base(b, i).into(), Shape::of(i), count(i));
+    let (address, shape, members) = (base(b, i), Shape::of(i), count(i));
     if let Some(image) = interleaved(b, i) {
         load_all(b, &image, size(i), address, 0);
         shuffle(b, shape, image, registers(i), move |place| place % shape.count() * members + place / shape.count());
@@ -145,7 +145,7 @@ fn load_multiple(b: &mut Builder, i: Fields) {
 }
 
 fn store_multiple(b: &mut Builder, i: Fields) {
-    let (address, shape, members) = (base(b, i).into(), Shape::of(i), count(i));
+    let (address, shape, members) = (base(b, i), Shape::of(i), count(i));
     let image = interleaved(b, i).inspect(|image| {
         shuffle(b, shape, registers(i), image.clone(), move |place| place % members * shape.count() + place / members);
     });
