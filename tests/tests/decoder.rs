@@ -1,5 +1,10 @@
 //! Every decoder against `llvm-mc`, over each form and random words: a million of them with `ISASIM_FULL=1`.
 
+#[path = "decoder/levels.rs"]
+mod levels;
+#[path = "decoder/references.rs"]
+mod references;
+
 use std::ops::ControlFlow;
 
 #[test]

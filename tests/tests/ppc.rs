@@ -191,6 +191,8 @@ fn memory_rules() {
     gives("stwat 4, 3, 5; icbt 0, 0, 3; wait; lwz 5, 0(3)", &[("r3", DATA), ("r4", 1 << 31)], &[("r5", 0x0001_0203)]);
     let source = "lqarx 4, 0, 3; stqcx. 6, 0, 3; mcrf 1, 0; stqcx. 4, 0, 3; ld 8, 8(3)";
     gives(source, &[("r3", DATA), ("r7", 7)], &[("r5", 0x0809_0a0b_0c0d_0e0f), ("cr1", 2), ("cr0", 0), ("r8", 7)]);
+    // With no reservation it reaches no memory, like the narrower ones.
+    gives("stqcx. 4, 0, 3", &[("r3", 0x40), ("cr0", 2)], &[("cr0", 0)]);
 }
 
 #[test]

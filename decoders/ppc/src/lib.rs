@@ -53,6 +53,7 @@ const EXTENSIONS: &[Extension] = &[
     float::vsx::QUAD,
     vector::bits::BITS,
     vector::crypto::CRYPTO,
+    vector::crypto::POLYNOMIAL,
     vector::decimal::DECIMAL,
     vector::integer::INTEGER,
     vector::memory::VMX_MEMORY,

@@ -141,14 +141,20 @@ fn in_memory_order(b: &Builder, [low, high]: [Reg; 2]) -> [Reg; 2] {
     if endian(b) == Endian::Big { [high, low] } else { [low, high] }
 }
 
-/// The core's reservation covers the first doubleword.
+/// The core's reservation covers the first doubleword. Checking the second is no access of the guest's.
 fn store_quadword_conditional(b: &mut Builder, i: Fields) {
     let (halves, address, stored) = (pair(b, i), indexed(b, i), b.temporary());
     let [first, second] = in_memory_order(b, halves);
     b.check_alignment(Access::Write, address, 0, 16);
     b.set(stored, 0);
-    let now = b.load(Mem::U64, address, 8);
-    b.when(Cond::Eq.of(now, RESERVED_SECOND), |b| {
+    let (unchanged, endian) = (b.temporary(), endian(b));
+    b.helper(move |cx| {
+        let (at, mut now) = (cx.get(address) + 8, [0; 8]);
+        let holds = cx.bus().peek(at, &mut now).is_ok() && endian.read(&now) == cx.get(RESERVED_SECOND);
+        cx.set(unchanged, holds.into());
+        Ok(())
+    });
+    b.when(Cond::Ne.of(unchanged, 0), |b| {
         let succeeded = b.store_conditional(Mem::U64, address, first);
         b.when(Cond::Ne.of(succeeded, 0), |b| b.store(Mem::U64, address, 8, second));
         b.set(stored, succeeded);

@@ -9,6 +9,7 @@ mod csr;
 mod features;
 mod float;
 mod hints;
+mod left_out;
 mod multiply;
 mod registers;
 mod shapes;
@@ -49,6 +50,7 @@ const EXTENSIONS: &[Extension] = &[
     float::D_MOVES,
     float::ZFH,
     float::ZFHMIN,
+    zfa::CONSTANT_LOADS,
     zfa::SINGLE,
     zfa::DOUBLE,
     zfa::HALF,
@@ -75,4 +77,5 @@ const EXTENSIONS: &[Extension] = &[
     vector::bitmanip::ZVKB,
     vector::bitmanip::ZVBB,
     vector::bitmanip::ZVBC,
+    left_out::VECTOR_CRYPTOGRAPHY,
 ];

@@ -1,7 +1,7 @@
 //! Zfa: additional floating-point instructions.
 
 use isasim_core::float::{Env, Flags, Format, Int, MinMax, Policy, Rounding};
-use isasim_core::{Builder, Extension, Fields, FloatOp, row};
+use isasim_core::{Builder, Extension, Fields, FloatOp, Illegal, row};
 
 use crate::features;
 use crate::float::{COMPARE, THREE, arithmetic, compare, format, rounded, write};
@@ -12,7 +12,6 @@ use crate::shapes::rd;
 #[rustfmt::skip]
 macro_rules! format_rows {
     ($s:literal, $fmt:literal, $($more:expr),*) => {&[
-        row(concat!("fli.", $s),   concat!("11110 ", $fmt, " 00001 index:5 000 rd:5 1010011"), "{f rd}, {constant index}", load_constant),
         row(concat!("fminm.", $s), concat!("00101 ", $fmt, " rs2:5 rs1:5 010 rd:5 1010011"), THREE, |b, i| arithmetic(b, i, FloatOp::MinMax(MinMax::Minimum))),
         row(concat!("fmaxm.", $s), concat!("00101 ", $fmt, " rs2:5 rs1:5 011 rd:5 1010011"), THREE, |b, i| arithmetic(b, i, FloatOp::MinMax(MinMax::Maximum))),
         row(concat!("fleq.", $s),  concat!("10100 ", $fmt, " rs2:5 rs1:5 100 rd:5 1010011"), COMPARE, |b, i| compare(b, i, false, [1, 1, 0, 0])),
@@ -22,6 +21,13 @@ macro_rules! format_rows {
         $($more),*
     ]};
 }
+
+#[rustfmt::skip]
+pub const CONSTANT_LOADS: Extension = Extension { name: "Zfa", needs: features::ZFA, rows: &[
+    row("fli.s", "11110 00 00001 index:5 000 rd:5 1010011", "{f rd}, {constant index}", load_constant),
+    row("fli.d", "11110 01 00001 index:5 000 rd:5 1010011", "{f rd}, {constant index}", load_constant).needs(features::D),
+    row("fli.h", "11110 10 00001 index:5 000 rd:5 1010011", "{f rd}, {constant index}", load_half_constant),
+]};
 
 pub const SINGLE: Extension = Extension { name: "Zfa", needs: features::ZFA, rows: format_rows!("s", "00",) };
 
@@ -49,6 +55,14 @@ fn load_constant(b: &mut Builder, i: Fields) {
         Err(_) => format.pack(false, 1, 0),
     };
     write(b, i, format, (value as u64).into());
+}
+
+/// Either Zfh or Zvfh brings it.
+fn load_half_constant(b: &mut Builder, i: Fields) {
+    if !b.cpu().features().intersects(features::ZFH | features::ZVFH) {
+        return b.trap(Illegal::Needs(features::ZFH));
+    }
+    load_constant(b, i);
 }
 
 fn round<const SIGNAL_INEXACT: bool>(b: &mut Builder, i: Fields) {

@@ -10,7 +10,7 @@ use super::compute::Number::Widened;
 use super::compute::*;
 use super::parts::*;
 use super::status;
-use crate::features::{BASE, V3_1};
+use crate::features::{BASE, V3_1, VSX};
 use crate::operands::*;
 use crate::registers::vsr;
 use crate::vector::memory::Stored::{self, Bits, Single};
@@ -62,8 +62,8 @@ pub const FLOAT: Extension = Extension { name: "floating point", needs: BASE, ro
     row("fnabs{Rc}",  "111111 FRT:5 ----- FRB:5 0010001000 Rc:1", "{FRT}, {FRB}", |b, i| change_sign(b, i, DP, NABS)),
     row("fneg{Rc}",   "111111 FRT:5 ----- FRB:5 0000101000 Rc:1", "{FRT}, {FRB}", |b, i| change_sign(b, i, DP, NEG)),
     row("fcpsgn{Rc}", "111111 FRT:5 FRA:5 FRB:5 0000001000 Rc:1", "{FRT}, {FRA}, {FRB}", |b, i| copy_sign(b, i, DP)),
-    row("fmrgew",     "111111 FRT:5 FRA:5 FRB:5 1111000110 -", "{FRT}, {FRA}, {FRB}", |b, i| merge_words(b, i, 32)),
-    row("fmrgow",     "111111 FRT:5 FRA:5 FRB:5 1101000110 -", "{FRT}, {FRA}, {FRB}", |b, i| merge_words(b, i, 0)),
+    row("fmrgew",     "111111 FRT:5 FRA:5 FRB:5 1111000110 -", "{FRT}, {FRA}, {FRB}", |b, i| merge_words(b, i, 32)).needs(VSX),
+    row("fmrgow",     "111111 FRT:5 FRA:5 FRB:5 1101000110 -", "{FRT}, {FRA}, {FRB}", |b, i| merge_words(b, i, 0)).needs(VSX),
     row("fsel{Rc}",   "111111 FRT:5 FRA:5 FRB:5 FRC:5 10111 Rc:1", "{FRT}, {FRA}, {FRC}, {FRB}", select),
 
     row("fadd{Rc}",     "111111 FRT:5 FRA:5 FRB:5 ----- 10101 Rc:1", "{FRT}, {FRA}, {FRB}",

@@ -6,7 +6,7 @@ use isasim_core::lanes::{Element, Kernel, LaneOp, V128};
 use isasim_core::{Builder, Extension, Fields, row};
 
 use super::shapes::*;
-use crate::features::VCRYPTO;
+use crate::features::{VCRYPTO, VMX};
 use crate::operands::*;
 
 #[rustfmt::skip]
@@ -23,6 +23,11 @@ pub const CRYPTO: Extension = Extension { name: "VMX cryptography", needs: VCRYP
         |b, i| kernel(b, i, |state, _, _| aes::sub_bytes(state))),
     row("vshasigmaw",   "000100 VRT:5 VRA:5 ST:1 SIX:4 11010000010", "{VRT}, {VRA}, {ST}, {SIX}", sigma::<u32>),
     row("vshasigmad",   "000100 VRT:5 VRA:5 ST:1 SIX:4 11011000010", "{VRT}, {VRA}, {ST}, {SIX}", sigma::<u64>),
+]};
+
+/// These are outside the category Vector.Crypto, so a processor without cryptography has them.
+#[rustfmt::skip]
+pub const POLYNOMIAL: Extension = Extension { name: "VMX cryptography", needs: VMX, rows: &[
     row("vpmsumb",      "000100 VRT:5 VRA:5 VRB:5 10000001000", "{VRT}, {VRA}, {VRB}", |b, i| multiply_sum(b, i, B)),
     row("vpmsumh",      "000100 VRT:5 VRA:5 VRB:5 10001001000", "{VRT}, {VRA}, {VRB}", |b, i| multiply_sum(b, i, H)),
     row("vpmsumw",      "000100 VRT:5 VRA:5 VRB:5 10010001000", "{VRT}, {VRA}, {VRB}", |b, i| multiply_sum(b, i, W)),
