@@ -25,5 +25,5 @@ pub use go::GoVersion;
 pub use image::{Image, Kind, ProgramHeaders, Segment, TlsTemplate};
 pub use link::{Import, IrelativeSlot};
 pub use pclntab::GoFunction;
-pub use signature::{Language, Parameter, Signature, Type};
+pub use signature::{Language, Parameter, Pointee, Signature, Type};
 pub use symbols::{Symbol, SymbolKind};

@@ -61,6 +61,15 @@ pub struct Parameter {
     pub ty: Type,
     /// The type's name in the source, where it has one.
     pub type_name: Option<String>,
+    /// What a pointer points to, or a slice's element.
+    pub pointee: Option<Pointee>,
+}
+
+/// The size and alignment of a type, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pointee {
+    pub size: u64,
+    pub alignment: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,7 +138,37 @@ impl Image {
     }
 
     fn parameter(&self, name: String, ty: &Entry) -> Parameter {
-        Parameter { name, ty: self.classify(ty).unwrap_or(Type::Other { size: 0 }), type_name: ty.name() }
+        let class = self.classify(ty).unwrap_or(Type::Other { size: 0 });
+        let pointer = match class {
+            Type::Pointer => underlying(ty),
+            Type::Slice { .. } => underlying(ty).and_then(|slice| underlying(&slice.children().first()?.type_entry()?)),
+            _ => None,
+        };
+        let pointee = pointer.and_then(|pointer| self.pointee(&pointer.type_entry()?, 3));
+        Parameter { name, ty: class, type_name: ty.name(), pointee }
+    }
+
+    /// What lies more than `depth` levels within the type is taken to need a word's alignment.
+    fn pointee(&self, ty: &Entry, depth: u32) -> Option<Pointee> {
+        let ty = underlying(ty)?;
+        let part = |ty: Option<Entry>| self.pointee(&ty?, depth.checked_sub(1)?);
+        let alignment = |part: Option<Pointee>| part.map_or(self.word_size(), |part| part.alignment);
+        let (size, alignment) = match ty.tag() {
+            gimli::DW_TAG_array_type => {
+                let count = |range: &Entry| {
+                    range.number(gimli::DW_AT_count).or_else(|| range.number(gimli::DW_AT_upper_bound)?.checked_add(1))
+                };
+                let element = part(ty.type_entry());
+                let product = || ty.children().iter().try_fold(element?.size, |size, r| size.checked_mul(count(r)?));
+                (self.size_of(&ty).or_else(product)?, alignment(element))
+            }
+            gimli::DW_TAG_structure_type | gimli::DW_TAG_union_type => {
+                let members = ty.children().into_iter().take(32);
+                (self.size_of(&ty)?, members.map(|member| alignment(part(member.type_entry()))).max().unwrap_or(1))
+            }
+            _ => self.size_of(&ty).map(|size| (size, 16))?,
+        };
+        Some(Pointee { size, alignment: alignment.min(1 << size.trailing_zeros().min(4)) })
     }
 
     fn classify(&self, ty: &Entry) -> Option<Type> {
