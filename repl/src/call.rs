@@ -1,13 +1,14 @@
 //! `isasim call`: one function, with chosen arguments.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use isasim_sim::{Call, Convention, Error, Guest, Returned, Settings, Target, Type, Value};
+use isasim_sim::{Call, Convention, Error, Finding, Guest, Returned, Settings, Suppression, Target, Type, Value};
 use serde_json::json;
 
-use crate::output::{Status, finish, printable, refuse};
+use crate::output::{Status, finish, printable, refuse, say};
 use crate::tracing::{TraceOptions, warn_if_empty};
 
 /// Call one function of a program
@@ -17,7 +18,8 @@ Arguments:
   42  -1  0xff  i32:-5  u8:7      an integer
   1.5  f32:1.5                    a float
   buf:64  seq:64  hex:00ff        a pointer to a new buffer: zeros, 0 1 2 ..., or these bytes
-  str:text  file:PATH             the same with text and a NUL, or a file's content
+  mix:64,at=4032                  mixed bytes that end at an unmapped page
+  str:text  file:PATH             text and a NUL, or a file's content
   arg0+3                          a pointer into an earlier argument's buffer
   slice:BUFFER  string:text       a Go slice or string
 
@@ -39,6 +41,9 @@ pub struct Args {
     /// Give up after this many instructions
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_instructions)]
     max_insns: u64,
+    /// Leave out the strict checks' findings of this kind, or only those in a function; give it again for more
+    #[arg(long, value_name = "KIND[:SYMBOL]")]
+    suppress: Vec<Suppression>,
     #[command(flatten)]
     tracing: TraceOptions,
     /// Print one JSON object
@@ -66,6 +71,7 @@ fn call(args: &Args) -> Result<Returned, Error> {
     let mut settings = Settings::default();
     (settings.cpu, settings.sysroot, settings.max_instructions) =
         (args.cpu.clone(), args.sysroot.clone(), args.max_insns);
+    settings.suppress.clone_from(&args.suppress);
     let mut guest = Guest::load(&Target::parse(&args.target)?.keeping(&args.symbol), &settings)?;
     let Some((path, filter)) = args.tracing.request() else { return guest.call(&call) };
     guest.start_trace(path, filter)?;
@@ -114,20 +120,31 @@ fn to_json(returned: &Returned) -> serde_json::Value {
     let buffers: serde_json::Map<_, _> =
         returned.buffers.iter().map(|(index, bytes)| (index.to_string(), hex::encode(bytes).into())).collect();
     let results: Vec<_> = returned.results.iter().map(Value::to_string).collect();
-    json!({"results": results, "buffers": buffers, "instructions": returned.instructions, "findings": []})
+    let findings: Vec<_> = returned.findings.iter().map(finding_to_json).collect();
+    json!({"results": results, "buffers": buffers, "instructions": returned.instructions, "findings": findings})
+}
+
+fn finding_to_json(finding: &Finding) -> serde_json::Value {
+    json!({"kind": finding.kind.name(), "message": finding.message})
+}
+
+/// Ends a command whose guest has gone wrong before there was anything else to report.
+pub fn report_fault(finding: &Finding, json: bool) -> ExitCode {
+    say(finding);
+    let report = json!({"findings": [finding_to_json(finding)]});
+    if json { finish(&report.to_string(), Status::Finding) } else { Status::Finding.into() }
 }
 
 pub fn execute(args: Args) -> ExitCode {
     match call(&args) {
         Ok(returned) => {
-            eprint!("{}{}", printable(&returned.stdout), printable(&returned.stderr));
-            finish(&if args.json { to_json(&returned).to_string() } else { text(&returned) }, Status::Well)
+            // If standard error is closed, there is nobody to tell.
+            let _ = write!(std::io::stderr(), "{}{}", printable(&returned.stdout), printable(&returned.stderr));
+            returned.findings.iter().for_each(say);
+            let status = if returned.findings.is_empty() { Status::Well } else { Status::Finding };
+            finish(&if args.json { to_json(&returned).to_string() } else { text(&returned) }, status)
         }
-        Err(Error::Guest(finding)) => {
-            eprintln!("isasim: {finding}");
-            let report = json!({"findings": [{"kind": finding.kind.name(), "message": finding.message}]});
-            if args.json { finish(&report.to_string(), Status::Finding) } else { Status::Finding.into() }
-        }
+        Err(Error::Guest(finding)) => report_fault(&finding, args.json),
         Err(error) => refuse(error),
     }
 }

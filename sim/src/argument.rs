@@ -1,11 +1,14 @@
 //! The arguments of a call, and their spelling.
 
+use std::io::Read;
+use std::path::Path;
 use std::str::FromStr;
 
-use crate::{Error, Type};
+use crate::recipe::Base;
+use crate::{Error, Recipe, Type};
 
-/// The largest buffer that `buf:` and `seq:` make.
-const MAX_BUFFER: i128 = 1 << 30;
+/// The largest buffer that an argument makes. Buffers lie within reach of the 32-bit ports.
+pub(crate) const MAX_BUFFER: u64 = 1 << 30;
 
 /// One argument of a call.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +22,8 @@ pub enum Argument {
     Buffer(Vec<u8>),
     /// A pointer `offset` bytes into a new buffer.
     Placed { bytes: Vec<u8>, offset: usize },
+    /// A pointer to a new buffer with a chosen place in its pages.
+    Made(Recipe),
     /// A pointer into the buffer of an earlier argument.
     Within { argument: usize, offset: i64 },
     /// A Go slice: the pointer that the inner argument is, with the rest of its buffer as length and capacity.
@@ -28,7 +33,7 @@ pub enum Argument {
 }
 
 /// Reads decimal, or `0x`, `0o` or `0b` digits, with a sign and underscores.
-fn integer(text: &str) -> Option<i128> {
+pub(crate) fn integer(text: &str) -> Option<i128> {
     let text = text.replace('_', "").to_ascii_lowercase();
     let magnitude = text.strip_prefix(['-', '+']).unwrap_or(&text);
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)]
@@ -59,43 +64,63 @@ fn within(text: &str) -> Option<Argument> {
     Some(Argument::Within { argument: argument.parse().ok()?, offset })
 }
 
+/// Reads `LENGTH` or `BYTES`, and any modifiers after it.
+fn buffer(kind: &str, text: &str) -> Result<Argument, String> {
+    let (content, modifiers) = text.split_once(',').map_or((text, None), |(content, rest)| (content, Some(rest)));
+    let length = integer(content).filter(|len| (0..=MAX_BUFFER.into()).contains(len)).map(|len| len as u64);
+    let length = length.ok_or("give a length from 0 to 2^30");
+    let mut recipe = match kind {
+        "buf" => Recipe::new(Base::Zeros, length?),
+        "seq" => Recipe::of_bytes((0..length?).map(|index| index as u8).collect()),
+        "mix" => Recipe::new(Base::Mix { seed: 0 }, length?),
+        _ => {
+            let bytes = hex::decode(content.replace(char::is_whitespace, ""));
+            Recipe::of_bytes(bytes.map_err(|_| "give two hexadecimal digits for each byte")?)
+        }
+    };
+    let Some(modifiers) = modifiers else { return Ok(Argument::Buffer(recipe.bytes())) };
+    modifiers.split(',').try_for_each(|modifier| recipe.modify(modifier))?;
+    Ok(Argument::Made(recipe))
+}
+
+/// Reads up to `limit` bytes of a file, which may be a pipe or a device that never ends.
+pub(crate) fn read_file(path: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if std::fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(std::io::Error::other(format!("it has more than {limit} bytes")));
+    }
+    Ok(bytes)
+}
+
 impl FromStr for Argument {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let wrong = |why: &str| Error::Input(format!("cannot read the argument {text:?}: {why}"));
         let Some((kind, rest)) = text.split_once(':') else {
-            let forms = "give a number of up to 64 bits, TYPE:NUMBER, buf:N, seq:N, hex:BYTES, str:TEXT, file:PATH, \
-                         argN+OFFSET, slice:BUFFER or string:TEXT";
+            let forms = "give a number of up to 64 bits, TYPE:NUMBER, buf:N, seq:N, mix:N, hex:BYTES, str:TEXT, \
+                         file:PATH, argN+OFFSET, slice:BUFFER or string:TEXT";
             return within(&text.to_ascii_lowercase()).or_else(|| number(text, None)).ok_or_else(|| wrong(forms));
         };
-        let length = || {
-            integer(rest)
-                .filter(|len| (0..=MAX_BUFFER).contains(len))
-                .ok_or_else(|| wrong("give a length from 0 to 2^30"))
-        };
         Ok(match kind.to_ascii_lowercase().as_str() {
-            "buf" => Self::Buffer(vec![0; length()? as usize]),
-            "seq" => Self::Buffer((0..length()? as usize).map(|index| index as u8).collect()),
-            "hex" => {
-                let digits = rest.replace(char::is_whitespace, "");
-                Self::Buffer(hex::decode(digits).map_err(|_| wrong("give two hexadecimal digits for each byte"))?)
-            }
+            kind @ ("buf" | "seq" | "mix" | "hex") => buffer(kind, rest).map_err(|why| wrong(&why))?,
             "str" => Self::Buffer([rest.as_bytes(), &[0]].concat()),
-            "file" => Self::Buffer(std::fs::read(rest).map_err(|error| wrong(&error.to_string()))?),
+            "file" => Self::Buffer(read_file(rest.as_ref(), MAX_BUFFER).map_err(|error| wrong(&error.to_string()))?),
             "string" => Self::String(rest.into()),
             "slice" => match Some(rest)
                 .filter(|rest| !rest.to_ascii_lowercase().starts_with("slice:"))
                 .map(str::parse)
                 .transpose()?
             {
-                Some(pointer @ (Self::Buffer(_) | Self::Within { .. })) => Self::Slice(Box::new(pointer)),
+                Some(pointer @ (Self::Buffer(_) | Self::Made(_) | Self::Within { .. })) => {
+                    Self::Slice(Box::new(pointer))
+                }
                 _ => return Err(wrong("a slice is made of a buffer, as in slice:seq:8")),
             },
             _ => {
-                let ty = kind
-                    .parse()
-                    .map_err(|error| wrong(&format!("{error}, and the buffers buf seq hex str file slice string")))?;
+                let ty = kind.parse().map_err(|error| {
+                    wrong(&format!("{error}, and the buffers buf seq mix hex str file slice string"))
+                })?;
                 number(rest, Some(ty)).ok_or_else(|| wrong(&format!("{rest:?} is no {ty}")))?
             }
         })

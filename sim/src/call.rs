@@ -1,15 +1,17 @@
 //! Calling one function of a guest.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
-use isasim_core::Port;
-use isasim_engine::{PAGE_SIZE, Permissions};
+use isasim_core::{Insn, Port, Register, Regs};
+use isasim_engine::{Observer, PAGE_SIZE, Permissions, Step};
 use isasim_loader::{PpcAbi, Symbol};
 
-use crate::convention::Layout;
+use crate::convention::{Layout, Location};
 use crate::frame::{self, set};
+use crate::guest::Halt;
 use crate::signature::{Parts, Signature};
+use crate::strict::Strict;
 use crate::{Argument, Convention, Error, Finding, FindingKind, Guest, Type, Value};
 
 /// A function to call, and with what.
@@ -44,6 +46,26 @@ pub struct Returned {
     /// What the guest has written to standard output and standard error since the last call.
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// What it did that works here and may fail on hardware; see [`Settings::strict`](crate::Settings::strict).
+    pub findings: Vec<Finding>,
+}
+
+/// Pauses only right after a finding, while the stack still gives its backtrace.
+struct UntilFinding(Strict);
+
+impl Observer for UntilFinding {
+    fn before(&mut self, insn: &Insn, regs: &Regs) -> ControlFlow<()> {
+        while self.0.before(insn, regs).is_break() {}
+        ControlFlow::Continue(())
+    }
+
+    fn after(&mut self, step: &Step<'_>) -> ControlFlow<()> {
+        self.0.after(step)
+    }
+
+    fn is_alert(&self) -> bool {
+        self.0.is_alert()
+    }
 }
 
 /// One scalar of an argument, before it meets its parameter.
@@ -93,7 +115,7 @@ pub(crate) struct Prepared {
     pub start: u64,
 }
 
-fn spell(values: &[Parts]) -> String {
+pub(crate) fn spell(values: &[Parts]) -> String {
     let one = |parts: &Parts| match parts[..] {
         [ty] => ty.to_string(),
         [_, _] => "string".into(),
@@ -106,9 +128,45 @@ impl Guest {
     /// Calls a function. What it does to the guest's own variables stays for later calls.
     pub fn call(&mut self, call: &Call) -> Result<Returned, Error> {
         let prepared = self.prepare(call)?;
-        let returned = self.run_call(None).and_then(|_| self.collect(&prepared));
+        let findings =
+            if self.settings.strict { self.run_strictly(&prepared) } else { self.run_call(None).map(|_| Vec::new()) };
+        let returned = findings.and_then(|findings| Ok(Returned { findings, ..self.collect(&prepared)? }));
         self.release(&prepared.buffers)?;
         returned
+    }
+
+    /// Runs a call to its return, and gives the findings of the strict checks. They may explain a fault, so its message
+    /// gets them too.
+    fn run_strictly(&mut self, prepared: &Prepared) -> Result<Vec<Finding>, Error> {
+        let (mut strict, mut findings) =
+            (UntilFinding(Strict::new(&self.process, &self.settings.suppress)), Vec::new());
+        strict.0.screen(&mut self.process);
+        loop {
+            let halt = self.continue_call(Some(&mut strict), prepared.start);
+            if matches!(halt, Ok(Halt::Arrived)) {
+                strict.0.end_call(&self.result_registers(&prepared.callee));
+            }
+            findings.extend(strict.0.take_findings(&self.process));
+            match halt {
+                Ok(Halt::Paused) => {}
+                Ok(Halt::Arrived) => return Ok(findings),
+                Err(Error::Guest(mut fault)) => {
+                    let earlier = findings.iter().filter(|finding| finding.kind != fault.kind);
+                    fault.message.extend(earlier.map(|finding| format!("\nbefore that: {finding}")));
+                    return Err(Error::Guest(fault));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    pub(crate) fn result_registers(&self, callee: &Callee) -> Vec<&'static Register> {
+        let names = callee.layout.results.iter().flat_map(|location| match location {
+            Location::Integer(name) | Location::Float(name) => std::slice::from_ref(name),
+            Location::Pair(names) => names,
+            Location::Stack { .. } => &[],
+        });
+        names.filter_map(|name| frame::register(self.machine(), name)).collect()
     }
 
     /// Finds a symbol, which must be code.
@@ -137,7 +195,12 @@ impl Guest {
             .arguments
             .iter()
             .enumerate()
-            .map(|(index, argument)| self.scalars(index, argument, buffers))
+            .map(|(index, argument)| {
+                let pointee =
+                    signature.pointees.get(index).filter(|_| signature.pointees.len() == call.arguments.len());
+                let element_size = pointee.copied().flatten().map_or(1, |pointee| pointee.size.max(1));
+                self.scalars(index, argument, element_size, buffers)
+            })
             .collect::<Result<_, _>>()?;
         let arguments = self.match_parameters(&function, &given, signature.parameters)?;
         let results = match &call.results {
@@ -163,29 +226,40 @@ impl Guest {
             instructions: self.process.instructions() - start,
             stdout: self.process.take_stdout(),
             stderr: self.process.take_stderr(),
+            findings: Vec::new(),
         })
     }
 
     /// Unmaps the pages of a call's buffers.
     pub(crate) fn release(&mut self, buffers: &Buffers) -> Result<(), Error> {
         buffers.values().try_for_each(|buffer| {
-            let page = buffer.start / PAGE_SIZE * PAGE_SIZE;
+            // An empty buffer may stand at the very end of its page.
+            let is_beyond = self.machine().memory.region_at(buffer.start).is_none();
+            let page = (buffer.start - u64::from(is_beyond)) / PAGE_SIZE * PAGE_SIZE;
             self.machine_mut().memory.unmap(page, (buffer.end - page).max(1)).map_err(Error::input)
         })
     }
 
-    /// Makes the buffer of argument number `index` if it has one, and gives its scalars.
-    fn scalars(&mut self, index: usize, argument: &Argument, buffers: &mut Buffers) -> Result<Vec<Scalar>, Error> {
+    /// Makes the buffer of argument number `index` if it has one, and gives its scalars. A slice's length counts
+    /// elements.
+    fn scalars(
+        &mut self,
+        index: usize,
+        argument: &Argument,
+        element_size: u64,
+        buffers: &mut Buffers,
+    ) -> Result<Vec<Scalar>, Error> {
         let (bytes, lengths) = match argument {
             Argument::Integer(value, ty) => return Ok(vec![Scalar::Integer(*value, *ty)]),
             Argument::Float(value, ty) => return Ok(vec![Scalar::Float(*value, *ty)]),
             Argument::Slice(pointer) => (self.pointee(index, pointer, buffers)?, 2),
             Argument::String(_) => (self.pointee(index, argument, buffers)?, 1),
-            Argument::Buffer(_) | Argument::Placed { .. } | Argument::Within { .. } => {
+            Argument::Buffer(_) | Argument::Placed { .. } | Argument::Made(_) | Argument::Within { .. } => {
                 (self.pointee(index, argument, buffers)?, 0)
             }
         };
-        let mut scalars = vec![Scalar::Integer(bytes.end.saturating_sub(bytes.start).into(), None); 1 + lengths];
+        let length = bytes.end.saturating_sub(bytes.start) / element_size;
+        let mut scalars = vec![Scalar::Integer(length.into(), None); 1 + lengths];
         scalars[0] = Scalar::Integer(bytes.start.into(), Some(Type::Pointer));
         Ok(scalars)
     }
@@ -199,6 +273,13 @@ impl Guest {
                 buffers.insert(index, address..address + bytes.len() as u64);
                 let offset = if let Argument::Placed { offset, .. } = argument { *offset as u64 } else { 0 };
                 Ok(address.wrapping_add(offset)..buffers[&index].end)
+            }
+            Argument::Made(recipe) => {
+                let pages = self.allocate(recipe.room(), Permissions::READ_WRITE)?;
+                recipe.lay(self.machine_mut().memory.slice_mut(pages, recipe.room()).map_err(Error::input)?);
+                let start = pages + recipe.at;
+                buffers.insert(index, start..start + recipe.len);
+                Ok(start + recipe.skip..start + recipe.len)
             }
             Argument::Within { argument, offset } => match buffers.get(argument) {
                 Some(buffer) => Ok(buffer.start.wrapping_add_signed(*offset)..buffer.end),

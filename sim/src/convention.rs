@@ -1,5 +1,6 @@
 //! Calling conventions: where each argument and result goes.
 
+use std::ops::Range;
 use std::str::FromStr;
 
 use isasim_core::{ArgumentSlots, Cpu, Endian, Port};
@@ -34,6 +35,26 @@ impl FromStr for Convention {
 }
 
 impl Convention {
+    /// Its name for `--abi`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::C => "c",
+            Self::Go => "go",
+            Self::Go0 => "go0",
+        }
+    }
+
+    /// The registers that a function must leave as it found them, beside the stack pointer.
+    pub(crate) fn preserved(self, cpu: Cpu) -> Vec<&'static str> {
+        let abi = cpu.abi();
+        match self {
+            Self::C => [abi.c.preserved, &[abi.thread_pointer]].concat(),
+            // There the wrapper that calls ABI0 code sets `g` and the zero register again.
+            Self::Go0 if cpu.port() == Port::Amd64 => abi.go.preserved.to_vec(),
+            Self::Go | Self::Go0 => [abi.go.preserved, abi.go.zeroed, &[abi.go.g]].concat(),
+        }
+    }
+
     /// The convention of a function, by what its file says.
     pub(crate) fn of(cpu: Cpu, image: &Image, function: &Symbol) -> Self {
         let (Some(version), Some(go)) = (image.go_version(), image.go_function(function.address)) else {
@@ -71,8 +92,10 @@ pub(crate) enum Location {
 pub(crate) struct Layout {
     pub arguments: Vec<Location>,
     pub results: Vec<Location>,
-    /// The bytes from the stack pointer at entry up that the function may write.
+    /// The bytes from the stack pointer at entry up that are set aside for the call.
     pub frame_size: u64,
+    /// Those of them that the function may write.
+    pub owned: Range<u64>,
 }
 
 impl Layout {
@@ -118,7 +141,10 @@ fn go(cpu: Cpu, uses_registers: bool, arguments: &[Parts], results: &[Parts]) ->
         locations
     };
     let (arguments, results) = (assign(arguments), assign(results));
-    Layout { arguments, results, frame_size: abi.stack_args + used + spill }
+    let frame_size = abi.stack_args + used + spill;
+    // Where there is a link register, the caller keeps its own return address at the stack pointer.
+    let first = if cpu.abi().link.is_some() { word as u64 } else { 0 };
+    Layout { arguments, results, frame_size, owned: first..frame_size }
 }
 
 fn c(cpu: Cpu, image: &Image, arguments: &[Type], results: &[Type]) -> Result<Layout, Error> {
@@ -167,5 +193,13 @@ fn c(cpu: Cpu, image: &Image, arguments: &[Type], results: &[Type]) -> Result<La
         ([_], [name, ..]) => vec![Location::Integer(name)],
         _ => return Err(Error::input("a C function has at most one result")),
     };
-    Ok(Layout { arguments: locations, results, frame_size: start + 8 * (2 * arguments.len() as u64 + 8) })
+    // Some ABIs give the arguments in registers a home in memory too.
+    let slots = match abi.slots {
+        Shadowed if spilled == 0 && image.ppc_abi() == Some(PpcAbi::ElfV2) => 0,
+        Shadowed | Words => integers.max(abi.integer_args.len()),
+        _ => spilled,
+    };
+    let back_chain = if image.ppc_abi().is_some() { 8 } else { 0 };
+    let owned = back_chain..start + (slots * word) as u64;
+    Ok(Layout { arguments: locations, results, frame_size: start + 8 * (2 * arguments.len() as u64 + 8), owned })
 }

@@ -9,8 +9,8 @@ use isasim_engine::{Machine, Observer, PAGE_SIZE, Permissions, Step};
 use isasim_linux::{Command, Exit, Options, Outcome, Process, Until};
 use isasim_loader::{Image, Kind};
 
-use crate::frame::{get, read, set, write};
-use crate::{Error, Finding, FindingKind, Target, TraceFilter, Tracer};
+use crate::frame::{get, read, register, set, write};
+use crate::{Error, Finding, FindingKind, Suppression, Target, TraceFilter, Tracer};
 
 /// Where an image that can go anywhere goes, unless it has an interpreter to place it.
 const LIBRARY_ADDRESS: u64 = 0x4000_0000;
@@ -27,11 +27,16 @@ pub struct Settings {
     pub sysroot: Option<PathBuf>,
     /// A call that takes more instructions than this counts as never returning.
     pub max_instructions: u64,
+    /// Whether a call is watched for what works here and may fail on hardware: misaligned accesses, data left below the
+    /// stack pointer, unpredictable results and reserved encodings.
+    pub strict: bool,
+    /// Those findings that are left out.
+    pub suppress: Vec<Suppression>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { cpu: "max".into(), sysroot: None, max_instructions: 10_000_000_000 }
+        Self { cpu: "max".into(), sysroot: None, max_instructions: 10_000_000_000, strict: true, suppress: Vec::new() }
     }
 }
 
@@ -60,6 +65,8 @@ pub(crate) struct Goroutine {
     top_frame: u64,
     /// How far below the stack's high end calls start. The stack itself may move.
     depth: u64,
+    /// The thread that it was last seen on.
+    thread: i32,
 }
 
 /// Why a run ended well.
@@ -96,6 +103,10 @@ impl Observer for Stopping<'_> {
     fn after(&mut self, step: &Step<'_>) -> ControlFlow<()> {
         self.asked = self.observer.after(step).is_break();
         if self.asked { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn is_alert(&self) -> bool {
+        self.observer.is_alert()
     }
 }
 
@@ -189,7 +200,7 @@ impl Guest {
 
     /// Runs the program's start-up code.
     fn start(&mut self, main: u64) -> Result<(), Error> {
-        self.run_to(main, |_| true, None).map_err(|error| match error {
+        self.run_to(main, |_| true, None, 0).map_err(|error| match error {
             Error::Guest(finding) => Error::Guest(Finding { message: format!("before main: {finding}"), ..finding }),
             error => error,
         })?;
@@ -197,7 +208,7 @@ impl Guest {
         if let Some(goexit) = self.image().find_symbol("runtime.goexit") {
             let unknown =
                 || Error::input("cannot find the main goroutine's stack; isasim does not know this Go runtime");
-            self.goroutine = Some(Goroutine::find(self.machine()).ok_or_else(unknown)?);
+            self.goroutine = Some(Goroutine::find(&self.process).ok_or_else(unknown)?);
             self.landing = self.machine().fetch(goexit.address).map_err(|_| unknown())?.next_pc();
         }
         Ok(())
@@ -226,8 +237,15 @@ impl Guest {
 
     /// Resets the registers for a call, and gives the stack pointer at its entry, under a frame of `frame_size` bytes.
     pub(crate) fn open_frame(&mut self, frame_size: u64) -> Result<u64, Error> {
-        let (word, landing, machine) = (self.port().word_size() as u64, self.landing, self.process.machine_mut());
+        let (word, thread) = (self.port().word_size() as u64, self.process.current_thread());
+        let (landing, machine) = (self.landing, self.process.machine_mut());
         let abi = machine.cpu().abi();
+        // A goroutine that has waited may have come back on another thread.
+        if self.goroutine.as_mut().is_some_and(|goroutine| std::mem::replace(&mut goroutine.thread, thread) != thread)
+            && let Some(pointer) = register(machine, abi.thread_pointer)
+        {
+            pointer.set(&mut self.base, pointer.get(&machine.regs));
+        }
         machine.regs.clone_from(&self.base);
         machine.forget_branch();
         let top = match &self.goroutine {
@@ -249,9 +267,14 @@ impl Guest {
         Ok(stack)
     }
 
-    /// Runs the call that has been set up, until it returns or `observer` pauses it. A trace takes an observer's place.
+    /// Runs the call that has been set up, until it returns or `observer` pauses it.
     pub(crate) fn run_call(&mut self, observer: Option<&mut dyn Observer>) -> Result<Halt, Error> {
-        self.run_to(self.landing, Self::is_on_own_stack, observer)
+        self.continue_call(observer, self.process.instructions())
+    }
+
+    /// The same for a call that was entered when the process's instruction count was `start`.
+    pub(crate) fn continue_call(&mut self, observer: Option<&mut dyn Observer>, start: u64) -> Result<Halt, Error> {
+        self.run_to(self.landing, Self::is_on_own_stack, observer, start)
     }
 
     /// Whether the call that was set up is back at its caller.
@@ -268,6 +291,11 @@ impl Guest {
         })
     }
 
+    /// Where the main goroutine notes the high end of its stack, which changes when the stack moves.
+    pub(crate) fn stack_note(&self) -> Option<u64> {
+        self.goroutine.as_ref().map(|goroutine| goroutine.g + self.port().word_size() as u64)
+    }
+
     /// After a return, the stack pointer as it was at entry, wherever the stack is now.
     pub(crate) fn entry_stack(&self) -> u64 {
         let abi = self.machine().cpu().abi();
@@ -282,8 +310,9 @@ impl Guest {
         address: u64,
         is_ours: impl Fn(&Self) -> bool,
         observer: Option<&mut dyn Observer>,
+        start: u64,
     ) -> Result<Halt, Error> {
-        let (end, mut handled) = (self.process.instructions().saturating_add(self.settings.max_instructions), None);
+        let (end, mut handled) = (start.saturating_add(self.settings.max_instructions), None);
         let mut stopping = observer.map(|observer| Stopping { breakpoint: None, observer, asked: false });
         self.machine_mut().set_breakpoint(address, true);
         let mut outcome = Outcome::Counted;
@@ -323,7 +352,10 @@ impl Guest {
         stopping: Option<&mut Stopping<'_>>,
     ) -> Result<Outcome, Error> {
         match (&mut self.tracer, stopping) {
-            (Some(tracer), _) => tracer.resume(&mut self.process, until, breakpoint),
+            (Some(tracer), None) => tracer.resume(&mut self.process, until, breakpoint),
+            (Some(tracer), Some(stopping)) => {
+                tracer.resume_beside(&mut self.process, until, breakpoint, Some(stopping))
+            }
             (None, Some(stopping)) => {
                 stopping.breakpoint = breakpoint;
                 Ok(self.process.resume(until, Some(stopping)))
@@ -362,7 +394,8 @@ impl Guest {
 impl Goroutine {
     /// Reads the running goroutine. Every Go release starts `g` with its stack's bounds, and of the fields that point
     /// to the very top of that stack, `stktopsp` is the last.
-    fn find(machine: &Machine) -> Option<Self> {
+    fn find(process: &Process) -> Option<Self> {
+        let machine = process.machine();
         let (abi, word) = (machine.cpu().abi(), machine.cpu().port().word_size());
         let g = get(machine, abi.go.g);
         let fields: Vec<_> =
@@ -373,6 +406,7 @@ impl Goroutine {
             g,
             top_frame: g + (index * word) as u64,
             depth: high.checked_sub(get(machine, abi.stack_pointer))?,
+            thread: process.current_thread(),
         })
     }
 }

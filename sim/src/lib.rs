@@ -23,6 +23,7 @@ mod frame;
 mod guest;
 #[doc(hidden)]
 pub mod profile;
+mod recipe;
 mod signature;
 #[doc(hidden)]
 pub mod strict;
@@ -38,6 +39,8 @@ pub use convention::Convention;
 pub use error::{Error, Finding, FindingKind};
 pub use guest::{Guest, Settings};
 pub use isasim_core::Port;
+pub use recipe::Recipe;
+pub use strict::Suppression;
 pub use target::Target;
 pub use trace::{TraceFilter, Tracer};
 pub use value::{Type, Value};

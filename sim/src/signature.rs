@@ -1,7 +1,7 @@
 //! The types of a function's parameters and results, as scalars.
 
 use isasim_core::Port;
-use isasim_loader::{self as loader, Image, Symbol};
+use isasim_loader::{self as loader, Image, Pointee, Symbol};
 
 use crate::Type;
 
@@ -9,10 +9,12 @@ use crate::Type;
 pub(crate) type Parts = Vec<Type>;
 
 /// Either list is `None` if it is unknown, or has something that is not made of scalars that isasim knows.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Signature {
     pub parameters: Option<Vec<Parts>>,
     pub results: Option<Vec<Parts>>,
+    /// What each parameter points to, as far as DWARF says.
+    pub pointees: Vec<Option<Pointee>>,
 }
 
 fn parts(ty: loader::Type, port: Port) -> Option<Parts> {
@@ -62,10 +64,13 @@ impl Signature {
                 parameters: all(&mut declared.parameters.iter().map(|parameter| parameter.ty))
                     .filter(|_| !declared.variadic),
                 results: all(&mut declared.results.iter().map(|result| result.ty)),
+                pointees: declared.parameters.iter().map(|parameter| parameter.pointee).collect(),
             },
-            (None, Some((parameters, result))) => {
-                Self { parameters: all(&mut parameters.into_iter()), results: all(&mut result.into_iter()) }
-            }
+            (None, Some((parameters, result))) => Self {
+                parameters: all(&mut parameters.into_iter()),
+                results: all(&mut result.into_iter()),
+                pointees: Vec::new(),
+            },
             (None, None) => Self::default(),
         }
     }

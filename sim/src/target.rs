@@ -1,5 +1,6 @@
 //! Where a guest's code comes from.
 
+mod code;
 mod go;
 
 use std::ffi::OsStr;
@@ -26,6 +27,13 @@ pub enum Target {
         package: Option<String>,
         /// Functions of the package that the linker must keep, by their symbols.
         keep: Vec<String>,
+    },
+    /// One function in bare machine code, such as a JIT compiler's. It is placed at the start of a page.
+    Code {
+        port: Port,
+        /// The symbol by which it is called.
+        name: String,
+        bytes: Vec<u8>,
     },
 }
 
@@ -79,6 +87,8 @@ impl Target {
         let bytes = match self {
             Self::File(path) => std::fs::read(path).map_err(|error| error.to_string()),
             Self::Go { port, package, keep } => go::build(*port, package.as_deref(), keep),
+            Self::Code { bytes, .. } if bytes.is_empty() => Err("there is no code".into()),
+            Self::Code { port, name, bytes } => Ok(code::executable(*port, name, bytes)),
             Self::Demo(port) => isasim_decoders::cpu(*port, "max")
                 .map(|cpu| (cpu.isa().demo)(*port).to_vec())
                 .map_err(|error| error.to_string()),
@@ -99,6 +109,7 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(f),
+            Self::Code { port, name, .. } => write!(f, "{name} for {port}"),
             Self::Demo(port) => write!(f, "demo:{port}"),
             Self::Go { port, package: None, .. } => write!(f, "go:{port}"),
             Self::Go { port, package: Some(package), .. } => write!(f, "go:{port}:{package}"),

@@ -151,6 +151,17 @@ impl Strict {
         waiting.into_iter().filter_map(|(offence, at, regs)| self.finding(process, &offence, at, &regs)).collect()
     }
 
+    /// The same as each one's kind, instruction and reason, for a caller that has its own way to say where.
+    pub(crate) fn take_reasons(&mut self, process: &Process) -> Vec<(FindingKind, u64, String)> {
+        let waiting = std::mem::take(&mut self.offences.waiting);
+        let reason = |(offence, at, regs): (Offence, u64, Box<Regs>)| {
+            self.finding(process, &offence, at, &regs)?;
+            let other = offence.other.map(|(role, pc)| format!("; {role} at {}", process.describe_address(pc)));
+            Some((offence.kind, offence.insn.pc, offence.why + &other.unwrap_or_default()))
+        };
+        waiting.into_iter().filter_map(reason).collect()
+    }
+
     fn finding(&mut self, process: &Process, offence: &Offence, at: u64, regs: &Regs) -> Option<Finding> {
         let &Offence { kind, insn, ref why, other } = offence;
         let mut function = |pc| Some(self.unwinder.image_at(process, pc)?.symbolize(pc)?.0.name);
