@@ -8,8 +8,8 @@ use goblin::elf::section_header::{SHF_COMPRESSED, SHN_XINDEX, SHT_NOBITS};
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 use isasim_core::{Endian, Family, Port};
 
-use crate::LoadError;
 use crate::bytes::{number, slice, string};
+use crate::{LoadError, limit};
 
 const EM_LOONGARCH: u16 = 258;
 
@@ -125,20 +125,26 @@ impl Section {
         slice(bytes, self.header.sh_offset, self.header.sh_size).filter(|_| self.header.sh_type != SHT_NOBITS)
     }
 
-    /// The section's contents, inflated if they are compressed with zlib in either the gABI's way or GNU's older one.
-    pub fn contents<'a>(&self, bytes: &'a [u8], port: Port) -> Option<Cow<'a, [u8]>> {
+    /// Its size once inflated and its stream, if it is compressed with zlib in either the gABI's way or GNU's older one.
+    fn compressed<'a>(&self, bytes: &'a [u8], port: Port) -> Option<(u64, &'a [u8])> {
         const ELFCOMPRESS_ZLIB: u64 = 1;
-        const LARGEST: u64 = 1 << 30;
         let (data, word) = (self.data(bytes)?, port.word_size() as u64);
-        let (size, stream) = if self.has(SHF_COMPRESSED) {
+        if self.has(SHF_COMPRESSED) {
             number(data, 0, 4, port.endian()).filter(|&format| format == ELFCOMPRESS_ZLIB)?;
-            (number(data, word, word, port.endian())?, data.get(3 * port.word_size()..)?)
+            Some((number(data, word, word, port.endian())?, data.get(3 * port.word_size()..)?))
         } else if self.name.starts_with(".zdebug") && data.starts_with(b"ZLIB") {
-            (number(data, 4, 8, Endian::Big)?, data.get(12..)?)
+            Some((number(data, 4, 8, Endian::Big)?, data.get(12..)?))
         } else {
-            return Some(Cow::Borrowed(data));
+            None
+        }
+    }
+
+    /// The section's contents, inflated if need be.
+    pub fn contents<'a>(&self, bytes: &'a [u8], port: Port) -> Option<Cow<'a, [u8]>> {
+        let Some((size, stream)) = self.compressed(bytes, port) else {
+            return self.data(bytes).filter(|_| !self.has(SHF_COMPRESSED)).map(Cow::Borrowed);
         };
-        miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(stream, size.min(LARGEST) as usize).ok().map(Cow::Owned)
+        miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(stream, size.try_into().ok()?).ok().map(Cow::Owned)
     }
 }
 
@@ -156,7 +162,13 @@ pub(crate) fn sections(bytes: &[u8], port: Port, header: &Header) -> Result<Vec<
     };
     let names = headers.get(index as usize).and_then(|names| slice(bytes, names.sh_offset, names.sh_size));
     let name = |header: &SectionHeader| string(names?, header.sh_name as u64).map(str::to_owned);
-    Ok(headers.into_iter().map(|header| Section { name: name(&header).unwrap_or_default(), header }).collect())
+    let sections: Vec<_> =
+        headers.into_iter().map(|header| Section { name: name(&header).unwrap_or_default(), header }).collect();
+    // No stream grows more than about a thousandfold, whatever a damaged header says.
+    let inflated = |(size, stream): (u64, &[u8])| size.min(1032 * stream.len() as u64);
+    let sizes = sections.iter().filter_map(|section| section.compressed(bytes, port)).map(inflated);
+    limit::check("its compressed sections, once inflated,", sizes.fold(0, u64::saturating_add))?;
+    Ok(sections)
 }
 
 /// Every entry of a symbol table, with its name.

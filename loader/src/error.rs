@@ -22,6 +22,8 @@ pub enum LoadError {
     NotElf,
     #[error("the file is cut short: it has {size} bytes, and needs {needed} for {what}")]
     Truncated { what: &'static str, needed: u64, size: u64 },
+    #[error("{what} would take {size} bytes, over the limit of {limit}; --max-file-size allows more")]
+    TooLarge { what: &'static str, size: u64, limit: u64 },
     #[error("unsupported machine: {0}; `isasim isas` lists the supported ones")]
     UnsupportedMachine(String),
     #[error("unsupported: {0}")]

@@ -10,13 +10,13 @@ use goblin::elf::program_header::{PT_DYNAMIC, PT_GNU_STACK, PT_INTERP, PT_LOAD, 
 use goblin::elf::{Header, ProgramHeader};
 use isasim_core::Port;
 
-use crate::LoadError;
 use crate::bytes::{number, slice, string, tail};
 use crate::dwarf::DebugInfo;
 use crate::elf::{self, Section};
 use crate::link::Linkage;
 use crate::pclntab::Pclntab;
 use crate::symbols::SymbolTable;
+use crate::{LoadError, limit};
 
 pub(crate) const PAGE_SIZE: u64 = 4096;
 
@@ -81,12 +81,7 @@ pub struct Image {
 impl Image {
     /// Reads and parses the file at `path`.
     pub fn open(path: &Path) -> Result<Self, LoadError> {
-        // Reading a pipe or a device might never end.
-        match std::fs::metadata(path)? {
-            metadata if metadata.is_dir() => Err(LoadError::Directory),
-            metadata if !metadata.is_file() => Err(LoadError::SpecialFile),
-            _ => Self::parse(std::fs::read(path)?),
-        }
+        Self::parse(limit::read_file(path)?)
     }
 
     /// Parses a whole file. A relocatable object or an archive is [linked](Self::link).
@@ -106,7 +101,7 @@ impl Image {
         check_segments(&bytes, port, &program)?;
         // Linux runs a program whatever its section headers hold, but a missing end is worth telling.
         let sections = match elf::sections(&bytes, port, &header) {
-            Err(error @ LoadError::Truncated { .. }) => return Err(error),
+            Err(error @ (LoadError::Truncated { .. } | LoadError::TooLarge { .. })) => return Err(error),
             sections => sections.unwrap_or_default(),
         };
         let mut image = Self::new(bytes, port, kind, header, program, sections);
@@ -311,6 +306,8 @@ fn check_segments(bytes: &[u8], port: Port, program: &[ProgramHeader]) -> Result
             return damaged("has an alignment that is not a power of two");
         }
     }
+    let loads = program.iter().filter(|header| header.p_type == PT_LOAD);
+    limit::check("its segments", loads.fold(0, |sum, load| load.p_filesz.saturating_add(sum)))?;
     if program.iter().any(|header| header.p_type == PT_LOAD && header.p_memsz > 0) {
         Ok(())
     } else {

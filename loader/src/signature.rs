@@ -70,6 +70,9 @@ pub struct Parameter {
 pub struct Pointee {
     pub size: u64,
     pub alignment: u64,
+    /// The type itself, or an array's innermost element.
+    pub element: Type,
+    pub is_array: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -168,7 +171,11 @@ impl Image {
             }
             _ => self.size_of(&ty).map(|size| (size, 16))?,
         };
-        Some(Pointee { size, alignment: alignment.min(1 << size.trailing_zeros().min(4)) })
+        let is_array = ty.tag() == gimli::DW_TAG_array_type;
+        let element = if is_array { part(ty.type_entry()).map(|part| part.element) } else { self.classify(&ty) };
+        let (alignment, element) =
+            (alignment.min(1 << size.trailing_zeros().min(4)), element.unwrap_or(Type::Other { size }));
+        Some(Pointee { size, alignment, element, is_array })
     }
 
     fn classify(&self, ty: &Entry) -> Option<Type> {

@@ -46,6 +46,11 @@ impl Symbol {
         Self { name, address, size, kind, global: true, abi0, ifunc: false, toc: None, local_entry_offset: 0 }
     }
 
+    /// A function with no name or size.
+    pub fn function_at(address: u64) -> Self {
+        Self::new(String::new(), address, 0, SymbolKind::Function)
+    }
+
     pub fn is_function(&self) -> bool {
         self.kind == SymbolKind::Function
     }
@@ -149,6 +154,9 @@ impl Image {
     /// The symbol that holds `address`, and the offset into it. A label with no size reaches to the next symbol or the
     /// end of its section, but yields to a function that encloses it.
     pub fn symbolize(&self, address: u64) -> Option<(Symbol, u64)> {
+        if let Some(supplied) = self.supplied_function(address) {
+            return Some((supplied.clone(), address - supplied.address));
+        }
         let address = self.unbiased(address);
         let symbols = &self.symbol_table().symbols;
         let below = &symbols[..symbols.partition_point(|symbol| symbol.address <= address)];

@@ -1,10 +1,11 @@
-//! `isasim disasm`: a function's instructions, with their source lines.
+//! `isasim disasm`: a function's instructions, with their source lines and relocations.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use isasim_core::{Cpu, DecodeError, MAX_INSN_LEN};
-use isasim_loader::{Image, Symbol};
+use isasim_core::op::Flow;
+use isasim_core::{Builder, Cpu, DecodeError, Insn, MAX_INSN_LEN, Val};
+use isasim_loader::{CodeRelocation, Image, Symbol};
 use isasim_sim::Target;
 
 use crate::output::{Status, finish, printable, refuse};
@@ -19,7 +20,18 @@ pub struct Args {
     symbol: Option<String>,
 }
 
-fn list(cpu: Cpu, image: &Image, symbol: &Symbol) -> String {
+/// The instruction, with the symbol that it branches to.
+fn describe(cpu: Cpu, image: &Image, insn: &Insn) -> String {
+    let Flow::Jump { target: Val::Imm(target), .. } = Builder::new(cpu).lower(insn).flow else { return cpu.text(insn) };
+    match (image.import_at(target), image.symbolize(target)) {
+        (Some(import), _) => format!("{} <{}, undefined>", cpu.text(insn), import.name),
+        (_, Some((symbol, 0))) => format!("{} <{}>", cpu.text(insn), symbol.name),
+        (_, Some((symbol, offset))) => format!("{} <{}+{offset:#x}>", cpu.text(insn), symbol.name),
+        _ => cpu.text(insn),
+    }
+}
+
+fn list(cpu: Cpu, image: &Image, relocations: &[CodeRelocation], symbol: &Symbol) -> String {
     let (mut text, mut pc, mut last_line) = (format!("{}:\n", symbol.name), symbol.address, None);
     let holds = |pc: u64| match symbol.size {
         0 => image.symbolize(pc).is_some_and(|(holder, _)| holder.address == symbol.address),
@@ -29,7 +41,7 @@ fn list(cpu: Cpu, image: &Image, symbol: &Symbol) -> String {
         && let Some(bytes) = (1..=MAX_INSN_LEN).rev().find_map(|len| image.read(pc, len))
     {
         let (len, meaning) = match cpu.decode(pc, bytes) {
-            Ok(insn) => (insn.bytes().len(), cpu.text(&insn)),
+            Ok(insn) => (insn.bytes().len(), describe(cpu, image, &insn)),
             Err(DecodeError::Undefined { len }) => (len.clamp(1, bytes.len()), "(invalid)".into()),
             Err(DecodeError::Truncated) => (bytes.len(), "(invalid)".into()),
         };
@@ -39,6 +51,19 @@ fn list(cpu: Cpu, image: &Image, symbol: &Symbol) -> String {
         }
         let (offset, bytes) = (pc.wrapping_sub(symbol.address), hex::encode(&bytes[..len]));
         text += &format!("    {pc:#x}  +{offset:<#6x}  {bytes:12}  {meaning}\n");
+        let from_here = &relocations[relocations.partition_point(|relocation| relocation.address < pc)..];
+        for CodeRelocation { kind, symbol, addend, .. } in
+            from_here.iter().take_while(|at| at.address - pc < len as u64)
+        {
+            let sign = if *addend < 0 { '-' } else { '+' };
+            let addend = if *addend == 0 { String::new() } else { format!("{sign}{:#x}", addend.unsigned_abs()) };
+            text += &format!(
+                "{:indent$}{}\n",
+                "",
+                format!("{kind} {symbol}{addend}").trim_end(),
+                indent = format!("{pc:#x}").len() + 31
+            );
+        }
         (pc, last_line) = (pc.wrapping_add(len as u64), line);
     }
     text
@@ -55,7 +80,8 @@ fn disassemble(args: &Args) -> Result<String, Box<dyn std::error::Error>> {
     if symbols.is_empty() {
         return Err(format!("{target} has no function symbols; `isasim decode` reads bare bytes").into());
     }
-    Ok(symbols.iter().map(|symbol| list(cpu, &image, symbol) + "\n").collect())
+    let relocations = image.code_relocations();
+    Ok(symbols.iter().map(|symbol| list(cpu, &image, &relocations, symbol) + "\n").collect())
 }
 
 pub fn execute(args: Args) -> ExitCode {

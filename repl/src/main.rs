@@ -25,6 +25,9 @@ use clap::{Parser, Subcommand};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// The largest ELF file or archive to load, also once its sections are inflated [default: 2G]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = run::parse_size, hide_short_help = true)]
+    max_file_size: Option<u64>,
 }
 
 #[derive(Subcommand)]
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
+    isasim_loader::set_size_limit(cli.max_file_size.unwrap_or(isasim_loader::DEFAULT_SIZE_LIMIT));
     match cli.command {
         Command::Demo(args) => demo::execute(args),
         Command::Call(args) => call::execute(args),

@@ -157,6 +157,7 @@ impl Guest {
             None => guest.set_up_c().map_err(|error| about_target(&error))?,
         }
         guest.base = guest.machine().regs.clone();
+        guest.bind_ifuncs();
         Ok(guest)
     }
 
@@ -369,7 +370,7 @@ impl Guest {
     pub(crate) fn fault(&self, trap: Trap) -> Finding {
         let pc = self.machine().regs.pc;
         let address = if let Trap::Memory(fault) = trap { fault.address } else { pc };
-        let message = match self.image().import_at(address) {
+        let message = match self.import_at(address) {
             Some(import) => format!("the code reached {}, which the file does not define", import.name.escape_debug()),
             None => self.process.describe_trap(pc, trap),
         };

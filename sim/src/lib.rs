@@ -21,6 +21,7 @@ pub mod debug;
 mod error;
 mod frame;
 mod guest;
+mod linkage;
 #[doc(hidden)]
 pub mod profile;
 mod recipe;

@@ -85,7 +85,7 @@ impl Target {
     #[doc(hidden)]
     pub fn bytes(&self) -> Result<Vec<u8>, Error> {
         let bytes = match self {
-            Self::File(path) => std::fs::read(path).map_err(|error| error.to_string()),
+            Self::File(path) => isasim_loader::read_file(path).map_err(|error| error.to_string()),
             Self::Go { port, package, keep } => go::build(*port, package.as_deref(), keep),
             Self::Code { bytes, .. } if bytes.is_empty() => Err("there is no code".into()),
             Self::Code { port, name, bytes } => Ok(code::executable(*port, name, bytes)),

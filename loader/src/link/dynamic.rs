@@ -10,7 +10,7 @@ use goblin::elf::sym::STT_GNU_IFUNC;
 use isasim_core::Family;
 
 use super::imports::Imports;
-use super::{IrelativeSlot, Linkage, append_segment};
+use super::{Filling, IrelativeSlot, Linkage, append_segment};
 use crate::elf::{self, Section};
 use crate::reloc::{self, Dynamic, Fault, Relocation, Rules, Target};
 use crate::{Image, LoadError, PpcAbi};
@@ -24,7 +24,7 @@ const ZEROS_LIMIT: u64 = 16 << 20;
 
 impl Image {
     /// Makes the file's functions callable with neither its dynamic linker nor its start-up code. Call it after
-    /// [`rebase`](Self::rebase) and before reading the segments, which gain a page of support code. Undefined symbols
+    /// [`rebase`](Self::rebase) and before reading the segments, which gain one of support code. Undefined symbols
     /// become [`imports`](Self::imports), IFUNCs become [`irelative_slots`](Self::irelative_slots), and a variable that
     /// would be copied from a library stays zero. For a linked object, or a second time, it does nothing.
     pub fn apply_dynamic_relocations(&mut self) -> Result<(), LoadError> {
@@ -39,10 +39,10 @@ impl Image {
         let symbols = symbols.unwrap_or_default();
         let stubs = self.span().end;
         let support = stubs.wrapping_add(Imports::area_size(symbols.len()));
-        let imports = Imports::new(support, stubs);
-        let mut relocator = Relocator { image: self, symbols, imports, words: BTreeMap::new(), slots: Vec::new() };
+        let imports = Imports::new(self.port, support, stubs);
+        let mut relocator = Relocator { image: self, symbols, imports, words: BTreeMap::new() };
         relocator.relocate_all()?;
-        let Relocator { symbols, imports, words, slots, .. } = relocator;
+        let Relocator { symbols, imports, words, .. } = relocator;
         let has_symbols = !symbols.is_empty();
         if !words.is_empty() {
             // These read addresses from the segments, and expect the file's own.
@@ -51,10 +51,12 @@ impl Image {
             self.store_words(&words);
         }
         if has_symbols {
-            let (address, page) = (self.unbiased(support), Imports::support_page(self.port));
-            self.program.push(append_segment(&mut self.bytes, address, &page, page.len() as u64, PF_R | PF_X));
+            let (address, code) = (self.unbiased(support), Imports::support_code(self.port, 0));
+            self.program.push(append_segment(&mut self.bytes, address, &code, code.len() as u64, PF_R | PF_X));
         }
-        self.linkage = Some(Linkage { imports: imports.list, irelative_slots: slots, global_pointer: None });
+        let library = has_symbols.then(|| imports.library_address());
+        self.linkage =
+            Some(Linkage { imports: imports.list, irelative_slots: imports.slots, library, ..Linkage::default() });
         Ok(())
     }
 
@@ -85,7 +87,6 @@ struct Relocator<'a> {
     symbols: Vec<(&'a str, Sym)>,
     imports: Imports,
     words: Words,
-    slots: Vec<IrelativeSlot>,
 }
 
 impl Relocator<'_> {
@@ -186,7 +187,16 @@ impl Relocator<'_> {
         let symbol = self.symbols.get(relocation.symbol).map(|(_, symbol)| *symbol).unwrap_or_default();
         let defined = symbol.st_shndx != SHN_UNDEF as usize;
         let descriptor = kind == Dynamic::JumpSlot && image.ppc_abi() == Some(PpcAbi::ElfV1);
-        let (tls, offset) = (image.tls_layout(), i128::from(symbol.st_value.wrapping_add(addend)));
+        let value = match (kind, self.symbols.get(relocation.symbol)) {
+            // Another library's variable, such as errno, lies far past this one's, where nothing is mapped.
+            (Dynamic::Dtprel | Dynamic::Tprel | Dynamic::TlsDescriptor, Some((name, _)))
+                if relocation.symbol != 0 && !defined =>
+            {
+                self.imports.stub(name)
+            }
+            _ => symbol.st_value,
+        };
+        let (tls, offset) = (image.tls_layout(), i128::from(value.wrapping_add(addend)));
         match kind {
             Dynamic::Nothing | Dynamic::Copy => Ok(()),
             Dynamic::Relative => self.store(place, &[image.biased(addend)]),
@@ -207,11 +217,6 @@ impl Relocator<'_> {
                 let address = self.target(relocation.symbol)?.address;
                 self.store(place, &[address.wrapping_add(addend)])
             }
-            // Another library's variable, such as errno, gets an address where nothing is mapped.
-            Dynamic::Dtprel | Dynamic::Tprel if relocation.symbol != 0 && !defined => self.store(place, &[UNMAPPED]),
-            Dynamic::TlsDescriptor if relocation.symbol != 0 && !defined => {
-                self.store(place, &[self.imports.tls_resolver(), UNMAPPED])
-            }
             Dynamic::TlsModule => self.store(place, &[tls.module() as u64]),
             Dynamic::Dtprel => self.store(place, &[tls.dtprel(offset) as u64]),
             Dynamic::Tprel => self.store(place, &[tls.tprel(offset) as u64]),
@@ -226,10 +231,8 @@ impl Relocator<'_> {
             _ => resolver,
         };
         let (address, resolver) = (self.image.biased(place), self.image.biased(resolver));
-        self.slots.push(IrelativeSlot { address, resolver, descriptor });
+        let filling = if descriptor { Filling::Descriptor } else { Filling::Pointer };
+        self.imports.slots.push(IrelativeSlot { address, resolver, filling });
         self.store(place, &[0])
     }
 }
-
-/// An offset from the thread pointer that leaves a process's address space, at either word size.
-const UNMAPPED: u64 = 0x4000_0000_8000_0000;

@@ -9,14 +9,14 @@ use goblin::elf::section_header::*;
 
 use super::append_segment;
 use super::input::{Object, in_member};
-use crate::LoadError;
 use crate::elf::{self, Section};
 use crate::image::PAGE_SIZE;
+use crate::{LoadError, limit};
 
 /// Every address stays below this, where 32-bit absolute relocations reach.
 const ADDRESS_LIMIT: u64 = 0x7000_0000;
-/// The most bytes of contents, with their padding, that a link may produce.
-const CONTENTS_LIMIT: u64 = 256 << 20;
+/// The most zeros that may lie between two sections with contents.
+const LARGEST_GAP: u64 = 16 << 20;
 
 /// The parts of the output, in order of address. The GOT follows the last, so it can grow while relocations are applied.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,7 +72,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// Lays `objects` out from `start`, after a page of `support` code at `support_address`.
+    /// Lays `objects` out from `start`, after `support` code at `support_address`.
     pub fn new(objects: &[Object], support_address: u64, support: &[u8], start: u64) -> Result<Self, LoadError> {
         let mut layout = Self { end: start, ..Self::default() };
         let page = append_segment(&mut layout.file, support_address, support, support.len() as u64, PF_R | PF_X);
@@ -105,7 +105,8 @@ impl Layout {
 
     /// Extends the file with zeros up to `offset`, and then with `contents`.
     fn write(&mut self, offset: u64, contents: &[u8]) -> Result<(), LoadError> {
-        if offset + contents.len() as u64 > CONTENTS_LIMIT {
+        limit::check("its sections, once linked,", offset + contents.len() as u64)?;
+        if offset - self.file.len() as u64 > LARGEST_GAP {
             return Err(too_large());
         }
         self.file.resize(offset as usize, 0);
@@ -187,9 +188,7 @@ impl Layout {
             if section.name.starts_with(".debug_") && !section.has(SHF_ALLOC) {
                 let Some(contents) = section.contents(object.bytes, object.port) else { return Ok(()) };
                 total += contents.len() as u64;
-                if total > CONTENTS_LIMIT {
-                    return Err(too_large());
-                }
+                limit::check("its debugging sections", total)?;
                 by_name.entry(&section.name).or_default().push((key, contents));
             }
         }

@@ -4,6 +4,8 @@ mod dynamic;
 mod imports;
 mod input;
 mod layout;
+mod library;
+mod listing;
 mod objects;
 
 use goblin::elf::ProgramHeader;
@@ -11,9 +13,11 @@ use goblin::elf::dynamic::DT_PLTGOT;
 use goblin::elf::program_header::PT_LOAD;
 use isasim_core::Family;
 
-use crate::Image;
 use crate::image::PAGE_SIZE;
+use crate::reloc::Relocation;
+use crate::{Image, Symbol, SymbolKind};
 pub use imports::Import;
+pub use listing::CodeRelocation;
 
 /// A word to fill with what an IFUNC's resolver returns, before any other code runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +26,18 @@ pub struct IrelativeSlot {
     pub address: u64,
     /// The resolver's first instruction.
     pub resolver: u64,
-    /// Whether the slot is an ELFv1 descriptor, to fill with the three words that the result points to.
-    pub descriptor: bool,
+    pub filling: Filling,
+}
+
+/// What goes in an [`IrelativeSlot`]. They are all the same but under ELFv1, where a resolver returns a descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filling {
+    /// What the resolver returns.
+    Pointer,
+    /// The address of the function's first instruction.
+    Entry,
+    /// A copy of the descriptor's three words.
+    Descriptor,
 }
 
 /// The outcome of linking or relocating.
@@ -32,6 +46,10 @@ pub(crate) struct Linkage {
     imports: Vec<Import>,
     irelative_slots: Vec<IrelativeSlot>,
     global_pointer: Option<u64>,
+    /// Where the support library's code starts.
+    library: Option<u64>,
+    /// Those of an object's code, at their final addresses, with their symbols' names.
+    relocations: Vec<(Relocation, String)>,
 }
 
 impl Image {
@@ -47,7 +65,14 @@ impl Image {
         self.imports().get(usize::try_from(offset / imports::STUB_SIZE).ok()?)
     }
 
-    /// The slots that [`apply_dynamic_relocations`](Self::apply_dynamic_relocations) could not fill without running code.
+    /// The function that holds `address`, if it is one that the loader has supplied. No name finds it.
+    pub(crate) fn supplied_function(&self, address: u64) -> Option<Symbol> {
+        let start = self.linkage.as_ref()?.library?;
+        let (name, offset, size) = library::Library::of(self.port).function_at(address.checked_sub(start)?)?;
+        Some(Symbol::new(format!("isasim:{name}"), start + offset, size, SymbolKind::Function))
+    }
+
+    /// The slots that linking or [relocating](Self::apply_dynamic_relocations) could not fill without running code.
     pub fn irelative_slots(&self) -> &[IrelativeSlot] {
         self.linkage.as_ref().map_or(&[], |linkage| &linkage.irelative_slots)
     }

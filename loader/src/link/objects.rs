@@ -11,6 +11,7 @@ use isasim_core::Family;
 use super::imports::Imports;
 use super::input::{Object, in_member};
 use super::layout::{Layout, Placement};
+use super::listing::symbol_name;
 use super::{Linkage, global_pointer_rule};
 use crate::elf::Section;
 use crate::image::PAGE_SIZE;
@@ -19,7 +20,7 @@ use crate::symbols::SymbolTable;
 use crate::tls::TlsLayout;
 use crate::{Image, Kind, LoadError, Symbol, SymbolKind};
 
-/// Where the support page goes. The stubs come next, so that the code after them can branch to them.
+/// Where the support code goes. The stubs come next, so that the code after them can branch to them.
 const BASE: u64 = 0x40_0000;
 
 impl Image {
@@ -53,16 +54,19 @@ struct Linker<'a> {
     globals: HashMap<&'a str, (usize, Sym)>,
     imports: Imports,
     tables: Tables,
+    /// The relocations of code, at their final addresses.
+    applied: Vec<(Relocation, String)>,
 }
 
 impl<'a> Linker<'a> {
     fn new(objects: &'a [Object<'a>]) -> Result<Self, LoadError> {
         let port = objects[0].port;
         let strength = |symbol: &Sym| (symbol.st_bind() != STB_WEAK, symbol.st_shndx != SHN_COMMON as usize);
-        let (mut globals, mut stubs) = (HashMap::new(), 0);
+        let (mut globals, mut stubs, mut ifuncs) = (HashMap::new(), 0, 0);
         for (number, object) in objects.iter().enumerate() {
             for &(name, symbol) in object.symbols.iter().skip(1) {
-                stubs += usize::from(is_undefined(&symbol) || symbol.st_type() == STT_GNU_IFUNC);
+                stubs += usize::from(is_undefined(&symbol));
+                ifuncs += usize::from(symbol.st_type() == STT_GNU_IFUNC);
                 if !is_undefined(&symbol) && symbol.st_bind() != STB_LOCAL {
                     let known = globals.entry(name).or_insert((number, symbol));
                     if strength(&symbol) > strength(&known.1) {
@@ -71,9 +75,10 @@ impl<'a> Linker<'a> {
                 }
             }
         }
-        let imports = Imports::new(BASE, BASE + PAGE_SIZE);
-        let start = BASE + PAGE_SIZE + Imports::area_size(stubs);
-        let layout = Layout::new(objects, BASE, &Imports::support_page(port), start)?;
+        let support = Imports::support_code(port, ifuncs);
+        let first_stub = BASE + (support.len() as u64).next_multiple_of(PAGE_SIZE);
+        let imports = Imports::new(port, BASE, first_stub);
+        let layout = Layout::new(objects, BASE, &support, first_stub + Imports::area_size(stubs))?;
         let tls = layout.program.iter().find(|header| header.p_type == PT_TLS).cloned().unwrap_or_default();
         let tables = Tables {
             port,
@@ -85,7 +90,7 @@ impl<'a> Linker<'a> {
             tls_resolver: imports.tls_resolver(),
             results: HashMap::new(),
         };
-        Ok(Self { objects, layout, globals, imports, tables })
+        Ok(Self { objects, layout, globals, imports, tables, applied: Vec::new() })
     }
 
     fn relocate_object(&mut self, number: usize, descriptors: bool) -> Result<(), LoadError> {
@@ -108,6 +113,13 @@ impl<'a> Linker<'a> {
             } else if table.header.sh_type != SHT_RELA {
                 return Err(LoadError::Unsupported(format!("the format of the relocation table {:?}", table.name)));
             }
+            self.applied.extend(relocations.iter().filter(|_| section.has(SHF_EXECINSTR)).map(|relocation| {
+                let offset = placement.address.wrapping_add(relocation.offset);
+                (
+                    Relocation { offset, ..*relocation },
+                    symbol_name(relocation, &object.symbols, &object.sections).into(),
+                )
+            }));
             // The low half of a pair may come before its high half, so it gets a second try.
             let mut unpaired = Vec::new();
             for relocation in &relocations {
@@ -154,12 +166,12 @@ impl<'a> Linker<'a> {
         let local = symbol.st_bind() == STB_LOCAL;
         let (number, symbol) = self.globals.get(name).filter(|_| !local).copied().unwrap_or((number, symbol));
         if is_undefined(&symbol) {
-            return self.undefined(name, &symbol);
+            return Ok(self.undefined(name, &symbol));
         }
         let (object, address) = (&self.objects[number], self.address(number, name, &symbol));
         if symbol.st_type() == STT_GNU_IFUNC {
             let code = self.tables.results.get(&address.into()).filter(|_| object.port.family() == Family::Ppc);
-            return Ok(self.imports.stub(name, Some(code.map_or(address, |&code| code as u64))));
+            return Ok(Target::at(self.imports.indirect(code.map_or(address, |&code| code as u64))));
         }
         let section = object.sections.get(symbol.st_shndx);
         Ok(Target {
@@ -173,16 +185,18 @@ impl<'a> Linker<'a> {
     }
 
     /// A symbol that no object defines, though a linker may.
-    fn undefined(&mut self, name: &str, symbol: &Sym) -> Result<Target, Fault> {
+    fn undefined(&mut self, name: &str, symbol: &Sym) -> Target {
         let global_pointer = Target::at(self.tables.global_pointer);
-        Ok(match name {
+        match name {
             "_GLOBAL_OFFSET_TABLE_" => Target::at(self.tables.got_address),
             "_TLS_MODULE_BASE_" => Target::at(self.tables.tls.address),
             "_gp" | "__gnu_local_gp" | ".TOC." | "__global_pointer$" => global_pointer,
             "_gp_disp" => Target { gp_disp: true, ..global_pointer },
-            _ if symbol.st_type() == STT_TLS && symbol.st_bind() != STB_WEAK => return Err(Fault::UndefinedTls),
+            _ if symbol.st_type() == STT_TLS => {
+                Target { thread_local: true, ..Target::at(self.tables.tls.address + self.imports.stub(name)) }
+            }
             _ => self.imports.resolve(name, symbol),
-        })
+        }
     }
 
     fn address(&self, number: usize, name: &str, symbol: &Sym) -> u64 {
@@ -207,7 +221,13 @@ impl<'a> Linker<'a> {
         let mut image = Image::new(file, port, kind, header, self.layout.program.clone(), sections);
         image.symbols = SymbolTable::new(self.symbols(&image)).into();
         let global_pointer = global_pointer_rule(port.family()).map(|_| self.tables.global_pointer);
-        image.linkage = Some(Linkage { imports: self.imports.list, irelative_slots: Vec::new(), global_pointer });
+        image.linkage = Some(Linkage {
+            library: Some(self.imports.library_address()),
+            imports: self.imports.list,
+            irelative_slots: self.imports.slots,
+            global_pointer,
+            relocations: self.applied,
+        });
         image
     }
 
@@ -234,10 +254,6 @@ fn is_undefined(symbol: &Sym) -> bool {
 }
 
 fn describe(object: &Object, section: &Section, relocation: &Relocation, fault: Fault) -> LoadError {
-    let symbol = match object.symbols.get(relocation.symbol) {
-        Some(("", symbol)) => object.sections.get(symbol.st_shndx).map_or("", |section| &section.name),
-        Some((name, _)) => name,
-        None => "",
-    };
+    let symbol = symbol_name(relocation, &object.symbols, &object.sections);
     relocation.error(object.port, fault, format!("{}+{:#x}", section.name, relocation.offset), symbol)
 }

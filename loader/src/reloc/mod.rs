@@ -99,11 +99,14 @@ impl Rules {
 }
 
 impl Relocation {
+    pub fn name(&self, port: Port) -> String {
+        let composed = self.composed.into_iter().filter(|&kind| kind != 0).map(u32::from);
+        [self.kind].into_iter().chain(composed).map(Rules::of(port).name).collect::<Vec<_>>().join("/")
+    }
+
     /// The error for this relocation, which lies at `place` and refers to `symbol`.
     pub fn error(&self, port: Port, fault: Fault, place: String, symbol: &str) -> LoadError {
-        let composed = self.composed.into_iter().filter(|&kind| kind != 0).map(u32::from);
-        let names: Vec<_> = [self.kind].into_iter().chain(composed).map(Rules::of(port).name).collect();
-        LoadError::Relocation { name: names.join("/"), place, symbol: symbol.to_owned(), problem: fault.to_string() }
+        LoadError::Relocation { name: self.name(port), place, symbol: symbol.to_owned(), problem: fault.to_string() }
     }
 }
 

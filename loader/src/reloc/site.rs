@@ -25,8 +25,6 @@ pub(crate) enum Fault {
     NoSymbol,
     #[error("needs a linker's stub, as caller and callee differ in how they reach their data; compile both alike")]
     NeedsStub,
-    #[error("refers to a thread-local variable that is not defined; link its definition in")]
-    UndefinedTls,
 }
 
 /// The symbol that a relocation refers to.
