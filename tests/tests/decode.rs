@@ -1,4 +1,7 @@
-//! `isasim decode` and `isasim disasm`, on bugs that Go's assembler has had.
+//! `isasim decode`, `disasm` and `encodings`, on bugs that Go's assembler has had.
+
+#[path = "decode/encodings.rs"]
+mod encodings;
 
 use isasim_tests::{isasim, output, ports, succeed};
 use serde_json::{Value, json};

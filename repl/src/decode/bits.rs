@@ -58,6 +58,21 @@ pub fn differences(cpu: Cpu, insn: &Insn, other: &[u8]) -> Vec<Difference> {
     fields(cpu, insn).into_iter().filter_map(compare).collect()
 }
 
+/// The encodings of the same form that differ from `insn` in one field of up to five bits.
+pub fn variations(cpu: Cpu, insn: &Insn) -> Vec<Insn> {
+    let (all, mut end, mut found) = (digits(cpu.port(), insn.bytes()), 0, Vec::new());
+    for width in fields(cpu, insn).iter().map(|field| field.bits.len()) {
+        end += width;
+        for bits in (0..if width <= 5 && end <= all.len() { 1 << width } else { 0 }).map(|n| format!("{n:0width$b}")) {
+            let changed = [&all[..end - width], &bits, &all[end..]].concat();
+            let bytes: Vec<_> = (0..changed.len()).step_by(8).map(|at| value(&changed[at..at + 8]) as u8).collect();
+            found.extend(cpu.decode(insn.pc, &drawn(cpu.port(), &bytes)).ok());
+        }
+    }
+    found.retain(|other| other.form == insn.form && other != insn);
+    found
+}
+
 /// The instructions that the fewest flipped bits, at most two, make of `bytes`: one of each form.
 pub fn nearest(cpu: Cpu, pc: u64, bytes: &[u8]) -> Vec<Insn> {
     let flip = |bits: &[usize]| {
