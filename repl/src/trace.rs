@@ -13,7 +13,7 @@ use isasim_core::Features;
 use isasim_traces::{EventKind, Listing, Place, Reader, Record, Scope, Site, Writer, compare};
 use serde_json::json;
 
-use crate::output::{Status, finish, printable, refuse, table};
+use crate::output::{Status, finish, printable, refuse, say, table};
 use crate::tracing::parse_range;
 
 /// Show, count or compare traces that --trace has recorded
@@ -83,7 +83,7 @@ type Ending = Result<ExitCode, Box<dyn Error>>;
 
 /// Says so if the trace was cut.
 fn is_cut(reader: &Reader) -> bool {
-    reader.cut().inspect(|cut| eprintln!("isasim: warning: {cut}")).is_some()
+    reader.cut().inspect(|cut| say(format_args!("warning: {cut}"))).is_some()
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

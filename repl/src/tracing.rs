@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use isasim_sim::TraceFilter;
 
+use crate::output::say;
+
 #[derive(clap::Args)]
 pub struct TraceOptions {
     /// Record each instruction in FILE.txt (to read), FILE.jsonl (for scripts) or FILE.trace (compact)
@@ -36,7 +38,7 @@ impl TraceOptions {
 
 pub fn warn_if_empty(instructions: u64) {
     if instructions == 0 {
-        eprintln!("isasim: warning: the trace is empty, as no instruction passed its filters");
+        say("warning: the trace is empty, as no instruction passed its filters");
     }
 }
 
