@@ -89,7 +89,7 @@ impl Binding {
         for (role, parts) in roles.iter().zip(&wanted) {
             let (ty, pointee, width) = scalars.next()?;
             scalars.by_ref().take(parts.len() - 1).for_each(drop);
-            let Pointee { size, alignment } = pointee.unwrap_or(Pointee { size: 0, alignment: 1 });
+            let (size, alignment) = pointee.map_or((0, 1), |Pointee { size, alignment, .. }| (size, alignment));
             match role {
                 Role::Number(_) => number_types.push(ty),
                 Role::Length(_) => {}
