@@ -12,6 +12,7 @@ use super::case::Case;
 use super::judge::Expected;
 use super::kernel::Kernel;
 use super::registers::{self, Junk, Kept};
+use super::sieve::Sieve;
 use super::watch::{Event, Frame, Holder, Key, Laid, Moment, Seen, Watch, on_guard};
 use crate::call::Callee;
 use crate::convention::Location;
@@ -65,10 +66,14 @@ pub(super) struct Bench<'a> {
     pub stack_pointer: &'static Register,
     max_instructions: Option<u64>,
     strict: Strict,
+    /// What the strict checks have found. They say each thing once, so it outlasts its case until it is taken.
+    pub offences: Vec<Event>,
+    pub sieve: Sieve,
     result_registers: Vec<&'static Register>,
     /// The instructions lost to cases that did not return, or their like in time.
     pub wasted: u64,
     // The rest is of the last case.
+    pub has_returned: bool,
     pub spans: Vec<Laid>,
     pub seen: Seen,
     pub expected: Expected,
@@ -77,7 +82,9 @@ pub(super) struct Bench<'a> {
 }
 
 /// What loading a guest afresh counts as in [`Bench::wasted`].
-const RELOAD: u64 = 1_000_000;
+const RELOAD: u64 = 500_000;
+/// A case that has not returned after more instructions is not run again to be seen whole.
+pub(super) const LONGEST_REVIEW: u64 = 1_000_000;
 
 impl<'a> Bench<'a> {
     pub fn new(
@@ -120,6 +127,8 @@ impl<'a> Bench<'a> {
             kept: registers::kept(guest.machine(), kernel.convention),
             stack_pointer: cpu.register(cpu.abi().stack_pointer).expect("every CPU has its ABI's stack pointer"),
             strict: Strict::new(&guest.process, &check.suppress),
+            offences: Vec::new(),
+            sieve: Sieve::new(binding.grains.len()),
             result_registers: guest.result_registers(&callee),
             site,
             kernel,
@@ -129,6 +138,7 @@ impl<'a> Bench<'a> {
             gaps,
             max_instructions: check.max_instructions,
             wasted: 0,
+            has_returned: false,
             spans: Vec::new(),
             seen: Seen::default(),
             expected: Expected::default(),
@@ -139,6 +149,11 @@ impl<'a> Bench<'a> {
 
     pub fn guest(&self) -> &Guest {
         &self.site.guest
+    }
+
+    /// Lets the cases that need not be seen whole run in the fast engines, once each instruction has been seen again.
+    pub fn start_sieve(&mut self) {
+        self.sieve.install(self.site.guest.machine_mut(), self.strict.guards());
     }
 
     /// Makes a case's buffers and scalars.
@@ -182,7 +197,14 @@ impl<'a> Bench<'a> {
     }
 
     /// Runs a case with a part of the junk, and gives its instruction count. What went wrong is in `seen`.
-    pub fn attempt(&mut self, case: &Case, junk: Range<usize>, holder: Option<&Holder>) -> Result<u64, Error> {
+    /// Only if it is seen whole are all its moments and branches known.
+    pub fn attempt(
+        &mut self,
+        case: &Case,
+        junk: Range<usize>,
+        holder: Option<&Holder>,
+        is_seen_whole: bool,
+    ) -> Result<u64, Error> {
         self.foresee(case)?;
         let Site { guest, arenas } = &mut *self.site;
         let (stack, word) = (guest.enter(&self.callee, &self.scalars)?, guest.port().word_size());
@@ -203,7 +225,9 @@ impl<'a> Bench<'a> {
         let is_aligned = self.spans.iter().all(|span| (span.range.start | span.range.end).is_multiple_of(word as u64));
         let keeps_words =
             is_aligned && self.kernel.contract.builtin().is_some_and(|builtin| builtin.keeps_words_whole());
-        self.seen.reset(arenas.len(), if case.scans { case.spans[0].len } else { 0 });
+        let unit = if keeps_words { word as u64 } else { 1 };
+        self.seen.reset(arenas.len());
+        self.sieve.arm(&self.spans, arenas, &frame, unit, case.scans);
         let mut watch = Watch {
             coverage: &mut self.kernel.coverage,
             strict: &mut self.strict,
@@ -213,12 +237,16 @@ impl<'a> Bench<'a> {
             arenas,
             spans: &self.spans,
             frame,
-            word: if keeps_words { word as u64 } else { 1 },
+            word: unit,
+            sieve: &mut self.sieve,
+            alertness: if is_seen_whole { u64::MAX } else { 0 },
             holder,
             seen: &mut self.seen,
         };
         let outcome = guest.run_call(Some(&mut watch));
         let instructions = guest.process.instructions() - start;
+        self.sieve.disarm(guest.machine_mut());
+        self.has_returned = outcome.is_ok();
         guest.process.take_stdout();
         self.strict.end_call(if outcome.is_ok() { &self.result_registers } else { &[] });
         for (kind, pc, text) in self.strict.take_reasons(&guest.process) {
@@ -226,7 +254,7 @@ impl<'a> Bench<'a> {
             let step =
                 moments.iter().find(|moment| moment.pc == pc).or(moments.first()).unwrap_or(&self.seen.last).step;
             let key = Key { is_note: false, kind, which: pc };
-            self.seen.events.push(Event { key, moment: Moment { pc, step }, holder: None, text });
+            self.offences.push(Event { key, moment: Moment { pc, step }, holder: None, text });
         }
         match outcome {
             Ok(_) => {
@@ -235,16 +263,18 @@ impl<'a> Bench<'a> {
                 let is_undisturbed = moved == 0 && guest.process.statistics().thread_switches == switches;
                 self.judge(stack.wrapping_add(moved), is_undisturbed)?;
             }
-            Err(Error::Guest(finding)) => self.recover(finding, instructions)?,
+            Err(Error::Guest(finding)) => self.recover(finding, instructions, is_seen_whole)?,
             Err(error) => return Err(error),
         }
         Ok(instructions)
     }
 
     /// Notes why a case did not return, and makes the guest fit for the next.
-    fn recover(&mut self, finding: Finding, instructions: u64) -> Result<(), Error> {
+    fn recover(&mut self, finding: Finding, instructions: u64, is_seen_whole: bool) -> Result<(), Error> {
         let Site { guest, arenas } = &mut *self.site;
+        let here = Moment { pc: guest.machine().regs.pc, step: instructions };
         let (moment, kind, text) = match self.seen.trap {
+            _ if !is_seen_whole => (here, finding.kind, finding.message),
             Some((moment, trap)) => {
                 let text = on_guard(trap, arenas, &self.spans).unwrap_or_else(|| match trap {
                     Trap::Illegal(why) => guest.machine().cpu().explain(why),
@@ -256,8 +286,7 @@ impl<'a> Bench<'a> {
             }
             // Bytes that are no instruction are never observed.
             None if finding.kind == FindingKind::IllegalInstruction => {
-                let moment = Moment { pc: guest.machine().regs.pc, step: instructions };
-                (moment, finding.kind, guest.machine().cpu().explain(Illegal::Undefined))
+                (here, finding.kind, guest.machine().cpu().explain(Illegal::Undefined))
             }
             // A wild jump, or the branch of an endless loop.
             None => (self.seen.last_jump.unwrap_or(self.seen.last), finding.kind, finding.message),
@@ -274,6 +303,7 @@ impl<'a> Bench<'a> {
             let settings =
                 Settings { max_instructions: Settings::default().max_instructions, ..guest.settings.clone() };
             *self.site = Site::new(self.origin.load(&settings)?);
+            self.start_sieve();
             self.wasted += RELOAD;
         }
         Ok(())

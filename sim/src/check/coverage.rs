@@ -16,7 +16,7 @@ const LARGEST_THRESHOLD: u64 = 64 << 20;
 /// A walk through a kernel's code ends after this many instructions.
 const LARGEST_KERNEL: usize = 1 << 16;
 /// Operands are first looked at in a case of this length, which stands out from the small numbers in any code.
-const FIRST_LOOK: u64 = 100;
+pub(super) const FIRST_LOOK: u64 = 100;
 
 struct Site {
     /// A bit for going on to the next instruction, and one for jumping.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::bench::Bench;
+use super::bench::{Bench, LONGEST_REVIEW};
 use super::binding::Role;
 use super::case::Case;
 use super::custom::name_point;
@@ -95,7 +95,7 @@ impl Bench<'_> {
         junk: Range<usize>,
         holder: Option<&Holder>,
     ) -> Result<Option<Event>, Error> {
-        self.attempt(case, junk, holder)?;
+        self.attempt(case, junk, holder, like.moment.step <= LONGEST_REVIEW || holder.is_some())?;
         Ok(self.seen.events.iter().find(|event| event.key == like.key).cloned())
     }
 

@@ -2,13 +2,12 @@
 
 use super::builtin::Builtin::{self, *};
 use super::case::{Case, Place, Span};
+use super::sieve::LONGEST_SCAN;
 use super::trial::{Stop, Trial};
 use crate::Recipe;
 
 /// Bytes that differ, the lesser first. The first three would be the other way round if they had a sign.
 const UNEQUAL: [[u8; 2]; 6] = [[0x7f, 0x80], [0x01, 0xff], [0x00, 0x80], [0x00, 0x01], [0x41, 0x42], [0xfe, 0xff]];
-/// Beyond this length, nobody asks which bytes a case has read.
-const LONGEST_SCAN: u64 = 1 << 13;
 
 pub(super) struct Inputs<'a, 'b> {
     pub trial: &'a mut Trial<'b>,

@@ -26,6 +26,8 @@ pub(super) struct Kernel {
     pub bindings: Vec<Binding>,
     /// Whether it is one of Go's own, which must work on every CPU that the runtime starts on.
     pub is_runtime: bool,
+    /// Whether it is only the entry for strings to the code of the kernel before it.
+    pub is_twin: bool,
     pub coverage: Coverage,
     /// The cases that first went some way. On another CPU, they show whether it takes another path.
     pub witnesses: Vec<Case>,
@@ -114,7 +116,13 @@ impl Kernel {
         if found.is_empty() {
             return Err(Error::input("it has no kernel that isasim knows; name a function, and give it a --contract"));
         }
-        found.into_iter().map(|(function, builtin)| Self::new(check, guest, function, contract_for(builtin))).collect()
+        let mut kernels: Vec<Self> = Vec::new();
+        for (function, builtin) in found {
+            let kernel = Self::new(check, guest, function, contract_for(builtin))?;
+            let is_twin = kernel.is_runtime && kernels.last().is_some_and(|last| last.contract == kernel.contract);
+            kernels.push(Self { is_twin, ..kernel });
+        }
+        Ok(kernels)
     }
 
     fn new(check: &Check, guest: &Guest, function: Symbol, contract: Contract) -> Result<Self, Error> {
@@ -154,6 +162,7 @@ impl Kernel {
             contract,
             convention,
             bindings,
+            is_twin: false,
             coverage: Coverage::default(),
             witnesses: Vec::new(),
             reported: Vec::new(),

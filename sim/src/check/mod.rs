@@ -48,6 +48,7 @@ mod inputs;
 mod judge;
 mod kernel;
 mod registers;
+mod sieve;
 mod sweep;
 mod trial;
 mod verdict;

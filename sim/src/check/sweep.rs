@@ -16,10 +16,19 @@ const LARGEST_POWER: u32 = 16;
 /// So many of the constants that a kernel compares with are followed up.
 const MOST_THRESHOLDS: usize = 64;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effort {
+    /// A few alignments of the short lengths.
+    Quick,
+    /// Some alignments of all the lengths.
+    Brief,
+    Full,
+}
+
 /// How many instructions a length is worth. It gets its first few cases whatever they cost.
 mod budget {
     pub const ALL: u64 = u64::MAX;
-    pub const QUICK: u64 = 1500;
+    pub const QUICK: u64 = 4000;
     pub const ORDINARY: u64 = 25_000;
     pub const NEAR_THRESHOLD: u64 = 300_000;
     pub const THRESHOLD: u64 = 8_000_000;
@@ -58,7 +67,8 @@ pub(super) fn sample(trial: &mut Trial<'_>, builtin: Builtin) -> Result<(), Stop
     [3, 8, 21].into_iter().try_for_each(|length| sweep_length(&mut inputs, length, 0))
 }
 
-pub(super) fn run(trial: &mut Trial<'_>, builtin: Builtin, is_quick: bool) -> Result<(), Stop> {
+pub(super) fn run(trial: &mut Trial<'_>, builtin: Builtin, effort: Effort) -> Result<(), Stop> {
+    let is_quick = effort == Effort::Quick;
     let binding = &trial.bench.kernel.bindings[0];
     let (fixed, unit) = (binding.fixed_length, binding.grains[0].unit);
     let mut inputs = Inputs::new(trial, builtin);
@@ -69,7 +79,11 @@ pub(super) fn run(trial: &mut Trial<'_>, builtin: Builtin, is_quick: bool) -> Re
             if is_quick { budget::NEAR_THRESHOLD } else { 4 * budget::THRESHOLD },
         );
     }
-    let scaled = |budget: u64| if is_quick { budget::QUICK } else { budget };
+    let scaled = |budget: u64| match effort {
+        Effort::Quick => budget::QUICK,
+        Effort::Brief => budget.min(budget::ORDINARY),
+        Effort::Full => budget,
+    };
     let mut waiting = BTreeMap::new();
     waiting.extend((0..=EVERY_LENGTH).map(|length| (length, scaled(budget::ORDINARY))));
     waiting.extend((0..=FULLY_SWEPT).map(|length| (length, scaled(budget::ALL))));

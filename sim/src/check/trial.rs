@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::bench::Bench;
+use super::bench::{Bench, LONGEST_REVIEW};
 use super::builtin::Builtin;
 use super::case::Case;
-use super::coverage::Scope;
+use super::coverage::{FIRST_LOOK, Scope};
 use super::kernel::needle_limit;
+use super::sweep::{self, Effort};
 use super::watch::{Event, Key};
-use super::{Sweep, custom, sweep};
+use super::{Sweep, custom};
 use crate::{Error, FindingKind};
 
 /// A sweep ends when its failures have cost as much as this many instructions.
-const MOST_WASTED: u64 = 10_000_000;
+const MOST_WASTED: u64 = 20_000_000;
 /// Longer cases cost too much to be tried on every CPU.
 const LONGEST_WITNESS: u64 = 1 << 16;
 /// So many faults of one kind are reported for a kernel.
@@ -49,6 +50,8 @@ pub(super) struct Trial<'a> {
     pub spent: u64,
     /// The first byte that the last case had to read, and did not.
     pub unread: Option<u64>,
+    /// In a sweep, the length at which the sieve is next started afresh. Otherwise every case is seen whole.
+    sieve_from: Option<u64>,
     scope: Scope,
     faults: BTreeMap<Key, Smallest>,
     sweep: Sweep,
@@ -66,6 +69,7 @@ impl<'a> Trial<'a> {
             thresholds: Vec::new(),
             spent: 0,
             unread: None,
+            sieve_from: None,
             faults: BTreeMap::new(),
         }
     }
@@ -80,12 +84,12 @@ impl<'a> Trial<'a> {
         }
         self.record(case)?;
         let seen = &self.bench.seen;
-        let unread =
-            seen.read.iter().position(|read| !read).filter(|_| seen.events.iter().all(|event| event.key.is_note));
+        let is_in_order = seen.events.iter().all(|event| event.key.is_note);
+        let unread = (case.scans && is_in_order).then(|| self.bench.sieve.unread(case.spans[0].len)).flatten();
         if seen.overshoot.iter().any(|overshoot| *overshoot != [0; 2]) {
             self.push_to_edges(case, &seen.overshoot.clone())?;
         }
-        self.unread = unread.map(|index| index as u64);
+        self.unread = unread;
         Ok(())
     }
 
@@ -111,14 +115,29 @@ impl<'a> Trial<'a> {
         Ok(())
     }
 
+    /// Gives a case's instruction count, and whether it has gone a new way.
+    fn attempt(&mut self, case: &Case, is_seen_whole: bool) -> Result<(u64, bool), Error> {
+        let instructions = self.bench.attempt(case, 0..self.bench.junk.len(), None, is_seen_whole)?;
+        let Bench { kernel, site, .. } = &mut self.bench;
+        Ok((instructions, kernel.coverage.take_news(&self.scope, site.guest.image(), &mut self.thresholds)))
+    }
+
     fn record(&mut self, case: &Case) -> Result<(), Stop> {
-        let instructions = self.bench.attempt(case, 0..self.bench.junk.len(), None)?;
-        let Bench { kernel, site, seen, .. } = &mut self.bench;
-        if kernel.coverage.take_news(&self.scope, site.guest.image(), &mut self.thresholds)
-            && case.length <= LONGEST_WITNESS
-        {
-            kernel.witnesses.push(case.clone());
+        // With the first length that stands out, each instruction is seen again for what it compares that with.
+        if self.sieve_from.is_some_and(|from| case.length >= from) {
+            self.sieve_from = Some(if case.length < FIRST_LOOK { FIRST_LOOK } else { u64::MAX });
+            self.bench.start_sieve();
         }
+        let (instructions, is_news) = self.attempt(case, self.sieve_from.is_none())?;
+        let is_witness = is_news && case.length <= LONGEST_WITNESS;
+        if self.sieve_from.is_some()
+            && if self.bench.has_returned { is_witness } else { instructions <= LONGEST_REVIEW }
+        {
+            self.attempt(case, true)?;
+        }
+        let Bench { kernel, seen, offences, has_returned, .. } = &mut self.bench;
+        kernel.witnesses.extend(is_witness.then(|| case.clone()));
+        seen.events.append(offences);
         for event in &seen.events {
             let smallest =
                 |count| Smallest { case: case.clone(), event: event.clone(), count, order: self.sweep.cases };
@@ -128,12 +147,12 @@ impl<'a> Trial<'a> {
                 *known = smallest(known.count);
             }
         }
-        if case.typical && seen.trap.is_none() {
+        if case.typical && *has_returned {
             self.sweep.costs.push((case.length, instructions));
         }
         self.sweep.cases += 1;
         // Making and judging a case takes time too.
-        self.spent += instructions + 30 + case.buffers.iter().map(|buffer| buffer.len / 32).sum::<u64>();
+        self.spent += instructions + 200 + case.buffers.iter().map(|buffer| buffer.len / 32).sum::<u64>();
         if self.bench.wasted > MOST_WASTED { Err(Stop::GaveUp) } else { Ok(()) }
     }
 
@@ -178,11 +197,17 @@ impl<'a> Trial<'a> {
 
     /// Runs the whole sweep, and adds its outcome to the kernel's verdict.
     pub fn sweep(mut self, is_quick: bool) -> Result<(), Error> {
+        let effort = match (is_quick, self.bench.kernel.is_twin) {
+            (true, _) => Effort::Quick,
+            (_, true) => Effort::Brief,
+            _ => Effort::Full,
+        };
+        self.sieve_from = Some(0);
         self.bench.kernel.coverage.start_sweep();
         self.sweep.costs.clear();
         let contract = self.bench.kernel.contract.clone();
         self.sweep.is_complete = self.finishes(|trial| match contract.builtin() {
-            Some(builtin) => sweep::run(trial, builtin, is_quick),
+            Some(builtin) => sweep::run(trial, builtin, effort),
             None => contract.custom().map_or(Ok(()), |contract| custom::run(trial, contract, is_quick)),
         })?;
         if self.sweep.cases == 0 {

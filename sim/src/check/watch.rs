@@ -7,6 +7,7 @@ use isasim_engine::{Observer, Step};
 
 use super::arena::Arena;
 use super::coverage::Coverage;
+use super::sieve::Sieve;
 use crate::FindingKind;
 use crate::strict::Strict;
 
@@ -66,8 +67,7 @@ pub(super) struct Seen {
     pub events: Vec<Event>,
     /// For each arena, how far reads went before and after its spans.
     pub overshoot: Vec<[u64; 2]>,
-    /// For each byte of the first span, whether it was read. It is empty if nobody asks.
-    pub read: Vec<bool>,
+
     pub last: Moment,
     pub last_jump: Option<Moment>,
     /// The first trap.
@@ -80,14 +80,13 @@ pub(super) struct Seen {
 }
 
 impl Seen {
-    /// Forgets the last case. Reads are noted for `noted` bytes of the first span.
-    pub fn reset(&mut self, arenas: usize, noted: u64) {
+    /// Forgets the last case.
+    pub fn reset(&mut self, arenas: usize) {
         self.events.clear();
         self.offences.clear();
         self.overshoot.clear();
         self.overshoot.resize(arenas, [0; 2]);
-        self.read.clear();
-        self.read.resize(noted as usize, false);
+
         (self.last, self.last_jump, self.trap, self.blamed) = Default::default();
     }
 }
@@ -95,6 +94,9 @@ impl Seen {
 pub(super) struct Watch<'a> {
     pub coverage: &'a mut Coverage,
     pub strict: &'a mut Strict,
+    pub sieve: &'a mut Sieve,
+    /// How many more instructions it must see, whatever the sieve says.
+    pub alertness: u64,
     pub port: Port,
     pub length: u64,
     /// The process's instruction count at entry.
@@ -162,10 +164,7 @@ impl Watch<'_> {
 
     fn read(&mut self, arena: usize, range: Range<u64>) {
         let spans = self.spans;
-        if !self.seen.read.is_empty() {
-            let [from, to] = [range.start, range.end].map(|at| at.clamp(spans[0].range.start, spans[0].range.end));
-            self.seen.read[(from - spans[0].range.start) as usize..(to - spans[0].range.start) as usize].fill(true);
-        }
+        self.sieve.note_read(&range);
         if !spans.iter().any(|span| span.range.start <= range.start && range.end <= span.range.end)
             && let Some(span) = meant(spans, arena, Access::Read)
         {
@@ -235,9 +234,16 @@ impl Observer for Watch<'_> {
         ControlFlow::Continue(())
     }
 
+    fn is_alert(&self) -> bool {
+        self.alertness > 0 || self.strict.is_alert()
+    }
+
     fn after(&mut self, step: &Step<'_>) -> ControlFlow<()> {
         let moment = Moment { pc: step.insn.pc, step: step.number - self.start };
         self.seen.last = moment;
+        // New code tends to go on, and stepping through it is cheaper than translating it from each instruction.
+        let least = if self.sieve.see(moment.pc) { 16 } else { 0 };
+        self.alertness = self.alertness.saturating_sub(1).max(least);
         if step.transfer.is_some() {
             self.seen.last_jump = Some(moment);
         }

@@ -139,6 +139,12 @@ impl Strict {
         self.screened = true;
     }
 
+    /// The guards, for a caller that puts them into a screen of its own.
+    pub(crate) fn guards(&mut self) -> Box<dyn isasim_engine::Screen> {
+        self.screened = true;
+        Box::new(Guards::new(self.rules))
+    }
+
     /// Ends a call, whose `results` count as used, and forgets what it left behind.
     pub fn end_call(&mut self, results: &[&Register]) {
         self.shadow.use_results(results, &mut self.offences);
