@@ -128,6 +128,10 @@ impl Guards {
     /// Adds a test before each access that could lie below the stack pointer. Says whether one is known to.
     fn guard_stack(&mut self, insn: &Insn, lowered: &mut Lowered, memory: &Memory) -> bool {
         let Rules { cpu, stack_pointer, red_zone, .. } = self.rules;
+        let is_link = |slot: Reg| self.rules.early_link.is_some_and(|link| link.slots() == [slot]);
+        if lowered.ops.iter().any(|op| matches!(*op, Op::Store { src: Val::Reg(slot), .. } if is_link(slot))) {
+            return false;
+        }
         let mut after = Offsets::new(stack_pointer);
         lowered.ops.iter().for_each(|op| after.apply(op));
         let moved = after.of_stack_pointer().unwrap_or(0);

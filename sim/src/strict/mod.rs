@@ -14,7 +14,7 @@ mod suppression;
 use std::fmt::Write;
 use std::ops::ControlFlow;
 
-use isasim_core::{Cpu, Insn, Reg, Register, Regs, Trap};
+use isasim_core::{Cpu, Family, Insn, Reg, Register, Regs, Trap};
 use isasim_engine::{Observer, Step};
 use isasim_linux::Process;
 use rustc_hash::FxHashSet;
@@ -37,6 +37,9 @@ struct Rules {
     /// The bytes below the stack pointer that a signal spares.
     red_zone: u64,
     is_go: bool,
+    /// The link register, on the ports where Go saves it before it makes a large frame, and relies on signal handlers
+    /// having a stack of their own.
+    early_link: Option<&'static Register>,
 }
 
 impl Rules {
@@ -44,7 +47,9 @@ impl Rules {
         let (cpu, is_go) = (process.machine().cpu(), process.images()[0].go_version().is_some());
         let abi = cpu.abi();
         let red_zone = abi.c.red_zone.max(if is_go { abi.go.red_zone } else { 0 });
-        Self { cpu, stack_pointer: slot(cpu, abi.stack_pointer), red_zone, is_go }
+        let saves_early = is_go && matches!(cpu.port().family(), Family::Arm64 | Family::Ppc);
+        let early_link = abi.link.filter(|_| saves_early).and_then(|name| cpu.register(name));
+        Self { cpu, stack_pointer: slot(cpu, abi.stack_pointer), red_zone, is_go, early_link }
     }
 }
 
@@ -116,7 +121,7 @@ impl Strict {
         let rules = Rules::of(process);
         Self {
             rules,
-            suppressions: suppressions.into(),
+            suppressions: suppressions.iter().cloned().chain(Suppression::built_in()).collect(),
             unwinder: Unwinder::default(),
             offences: Offences::default(),
             reserved: ReservedBits::new(rules.cpu),

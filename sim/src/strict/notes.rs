@@ -8,6 +8,7 @@ use isasim_core::{
 /// An operand that no note objects to: a word, not zero, and aligned for a stack pointer.
 const ORDINARY: u64 = 16;
 const NO_WORD: u64 = 1 << 40 | ORDINARY;
+const LARGE_COUNT: u64 = 31;
 
 /// The slots of the general and special integer registers, which can hold any value.
 pub(super) fn integer_slots(cpu: Cpu) -> SlotSet {
@@ -37,6 +38,7 @@ pub(super) fn matters(cpu: Cpu, insn: &Insn, integers: &SlotSet, remark: &Remark
 /// The executions of an instruction for which its notes have something to say.
 #[derive(Default)]
 pub(super) struct Occasions {
+    /// For ordinary operands, or for some that are not worth a test of their own.
     pub always: bool,
     pub when_zero: Vec<Reg>,
     /// When one of these is not a sign-extended word.
@@ -47,6 +49,7 @@ pub(super) struct Occasions {
 pub(super) struct Trial {
     builder: Builder,
     integers: SlotSet,
+    stack_pointer: Reg,
     initial: Box<Regs>,
     regs: Box<Regs>,
 }
@@ -55,14 +58,15 @@ impl Trial {
     pub fn new(cpu: Cpu) -> Self {
         let (integers, mut initial) = (integer_slots(cpu), Box::new(cpu.initial_regs()));
         integers.iter().for_each(|slot| initial[slot] = ORDINARY);
-        Self { builder: Builder::observed(cpu), integers, regs: initial.clone(), initial }
+        let stack_pointer = super::slot(cpu, cpu.abi().stack_pointer);
+        Self { builder: Builder::observed(cpu), integers, stack_pointer, regs: initial.clone(), initial }
     }
 
     /// `unobserved` is the instruction's lowering without notes.
     pub fn occasions(&mut self, insn: &Insn, unobserved: &Lowered) -> Occasions {
         let helpers = |lowered: &Lowered| lowered.ops.iter().filter(|op| matches!(op, Op::Helper(_))).count();
         let cpu = self.builder.cpu();
-        let Self { builder, integers, initial, regs } = self;
+        let Self { builder, integers, stack_pointer, initial, regs } = self;
         let lowered = &*builder.lower(insn);
         if helpers(lowered) == helpers(unobserved) {
             return Occasions::default();
@@ -85,7 +89,9 @@ impl Trial {
             let candidates = operands.iter().filter(|&slot| integers.contains(slot));
             candidates.filter(|&slot| remarks(Some((slot, value))) != usual).collect()
         };
-        Occasions { when_zero: which(0), when_no_word: which(NO_WORD), always: !usual.is_empty() }
+        let (when_zero, when_no_word, when_large): (_, _, Vec<_>) = (which(0), which(NO_WORD), which(LARGE_COUNT));
+        let always = !usual.is_empty() || when_large.iter().any(|&slot| slot != *stack_pointer);
+        Occasions { always, when_zero, when_no_word }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use isasim_core::op::{Address, Op};
-use isasim_core::{Access, BinOp, Delay, Family, JumpKind, Lowered, Reg, Register, Regs, Transfer, Val};
+use isasim_core::{Access, BinOp, Delay, JumpKind, Lowered, Reg, Regs, Transfer, Val};
 use isasim_engine::{Machine, MemoryAccess, Step};
 use rustc_hash::FxHashMap;
 
@@ -98,8 +98,6 @@ pub(super) struct Stack {
     /// The first thread's stack, unless this is Go.
     main: Range<u64>,
     g: Reg,
-    /// The link register, where Go saves it below a large frame and relies on signals having a stack of their own.
-    early_link: Option<&'static Register>,
     /// The stack pointer before this instruction.
     before: u64,
     marks: Vec<Mark>,
@@ -115,12 +113,10 @@ impl Stack {
     pub fn new(rules: Rules, machine: &Machine) -> Self {
         let (cpu, abi) = (rules.cpu, rules.cpu.abi());
         let main = machine.memory.region_at(machine.regs[rules.stack_pointer]).filter(|_| !rules.is_go);
-        let saves_early = rules.is_go && matches!(cpu.port().family(), Family::Arm64 | Family::Ppc);
         Self {
             rules,
             main: main.map_or(0..0, |region| region.range.clone()),
             g: slot(cpu, abi.go.g),
-            early_link: abi.link.filter(|_| saves_early).and_then(|name| cpu.register(name)),
             before: 0,
             marks: Vec::new(),
             spent: FxHashMap::default(),
@@ -193,8 +189,12 @@ impl Stack {
     fn below(&mut self, step: &Step<'_>, access: MemoryAccess<'_>, limit: u64, offences: &mut Offences) {
         let (port, address) = (self.rules.cpu.port(), access.address);
         if access.access == Access::Write {
-            let last_word = &access.bytes[access.bytes.len().saturating_sub(port.word_size())..];
-            if self.early_link.is_none_or(|link| link.get(step.regs) != port.endian().read(last_word)) {
+            let saves = |link: u64| {
+                step.accesses()
+                    .flat_map(|made| made.bytes.chunks(port.word_size()))
+                    .any(|word| port.endian().read(word) == link)
+            };
+            if !self.rules.early_link.is_some_and(|link| saves(link.get(step.regs))) {
                 let bytes = &access.bytes[..access.bytes.len().min((limit - address) as usize)];
                 self.mark(step, address, bytes, ("it was written", step.insn.pc), self.before);
             }

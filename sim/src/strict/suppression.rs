@@ -28,6 +28,11 @@ fn matches(pattern: &str, text: &str) -> bool {
 }
 
 impl Suppression {
+    /// A new Go thread finds its first arguments below its stack pointer, but starts with all signals blocked.
+    pub(super) fn built_in() -> [Self; 1] {
+        [Self { kind: Some(FindingKind::BelowStack), symbol: Some("runtime.clone".into()) }]
+    }
+
     /// Whether it covers a finding whose instructions lie in `functions`.
     pub(super) fn covers<'a>(&self, kind: FindingKind, mut functions: impl Iterator<Item = &'a String>) -> bool {
         self.kind.is_none_or(|own| own == kind)
