@@ -93,7 +93,7 @@ impl Guards {
                 }
                 offsets.apply(op);
             }
-            if lowered.flow != Flow::Next {
+            if !matches!(lowered.flow, Flow::Next | Flow::Jump { test: Test::NEVER, .. }) {
                 break;
             }
             pc = insn.next_pc();

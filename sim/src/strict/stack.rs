@@ -227,7 +227,7 @@ impl Stack {
         let in_reach = |&(_, number, _): &(u64, u64, u64)| step.number.wrapping_sub(number) <= RELEASE_REACH;
         self.release = self.release.filter(in_reach);
         let (red_zone, is_near) = (self.rules.red_zone, now.abs_diff(self.before) <= window(self.rules));
-        if step.transfer.is_some() || self.returning || !is_near {
+        if step.transfer.is_some_and(|transfer| transfer.target.is_some()) || self.returning || !is_near {
             self.release = None;
         } else if now > self.before.saturating_add(red_zone) {
             self.release = Some((step.insn.pc, step.number, self.before));

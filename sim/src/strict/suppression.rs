@@ -28,9 +28,11 @@ fn matches(pattern: &str, text: &str) -> bool {
 }
 
 impl Suppression {
-    /// A new Go thread finds its first arguments below its stack pointer, but starts with all signals blocked.
-    pub(super) fn built_in() -> [Self; 1] {
-        [Self { kind: Some(FindingKind::BelowStack), symbol: Some("runtime.clone".into()) }]
+    /// Go's runtime reads below the stack pointer where no signal can write: in a new thread, which has them all
+    /// blocked, and on s390x at the end of a preemption, on a goroutine's stack, which handlers may not run on.
+    pub(super) fn built_in() -> [Self; 2] {
+        ["runtime.clone", "runtime.asyncPreempt"]
+            .map(|symbol| Self { kind: Some(FindingKind::BelowStack), symbol: Some(symbol.into()) })
     }
 
     /// Whether it covers a finding whose instructions lie in `functions`.

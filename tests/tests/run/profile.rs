@@ -4,38 +4,46 @@ use std::path::Path;
 use std::process::Command;
 
 use isasim_core::Port;
-use isasim_tests::{build_go, ports, succeed};
+use isasim_tests::{build_go, full, ports, succeed};
 
 use crate::{ending, instructions, run};
 
-/// Each stack with its count, the innermost function first.
-fn stacks(profile: &Path) -> Vec<(u64, Vec<String>)> {
-    let text = succeed(Command::new("go").args(["tool", "pprof", "-traces"]).arg(profile));
-    let stack = |block: &str| {
-        let mut words = block.lines().skip(1).flat_map(str::split_whitespace);
-        Some((words.next()?.parse().unwrap(), words.map(String::from).collect()))
-    };
-    text.split("-----------+").skip(1).filter_map(stack).collect()
+/// What pprof's `-tree` says of the program's own functions.
+fn tree(profile: &Path) -> String {
+    let options = ["-tree", "-nodefraction=0", "-edgefraction=0", r"-show=^main\."];
+    succeed(Command::new("go").args(["tool", "pprof"]).args(options).arg(profile))
+}
+
+/// The count of a function with all that it calls, and its callers with their shares.
+fn entry<'a>(tree: &'a str, function: &str) -> (u64, Vec<(&'a str, u64)>) {
+    let block = tree.split("-+-").find(|block| block.contains(&format!("| {function}\n"))).expect(tree);
+    let number = |line: &str, column| line.split_whitespace().nth(column).unwrap().parse().unwrap();
+    let mut lines = block.lines().skip(1).peekable();
+    let callers = std::iter::from_fn(|| lines.next_if(|line| line.contains("|   ")));
+    let callers = callers.map(|line| (line.split_once("|   ").unwrap().1, number(line, 0))).collect();
+    (number(lines.next().unwrap(), 3), callers)
 }
 
 #[test]
 fn every_instruction_is_counted_under_its_callers() {
     let folder = tempfile::tempdir().unwrap();
-    for port in ports() {
+    // A return address on the stack, and one in a register with delay slots.
+    for port in if full() { ports() } else { vec![Port::Amd64, Port::Mips64] } {
         let options = ["--profile", "cpu.pprof", "--stats", "--clock", "virtual", "--cpus", "2", "--quantum", "3000"];
         let (status, errors) = ending(run(&options, build_go(port, "go/profile")).current_dir(&folder));
         assert_eq!(status, Some(0), "{port}: {errors}");
-        let stacks = stacks(&folder.path().join("cpu.pprof"));
-        let under = |functions: &[&str]| -> u64 {
-            let matching = stacks.iter().filter(|(_, stack)| stack.iter().take(functions.len()).eq(functions));
-            matching.map(|(count, _)| count).sum()
-        };
-        assert_eq!(under(&[]), instructions(&errors), "{port}");
-        let [heavy, light] = ["main.heavy", "main.light"].map(|caller| under(&["main.leaf", caller, "main.worker"]));
-        assert!(light > 100 * 200 && heavy == 3 * light, "{port}: {heavy} and {light}");
-        assert_eq!(under(&["main.leaf"]), heavy + light, "{port}");
-        let mut recursive = stacks.iter().filter(|(_, stack)| stack[0] == "main.fib");
-        assert!(recursive.all(|(_, stack)| stack.len() < 9 && stack.contains(&"main.worker".into())), "{port}");
+        let tree = tree(&folder.path().join("cpu.pprof"));
+        assert!(tree.contains(&format!(" of {} total", instructions(&errors))), "{port}: {errors}{tree}");
+
+        let (leaf, callers) = entry(&tree, "main.leaf");
+        let [("main.heavy", heavy), ("main.light", light)] = callers[..] else { panic!("{port}: {tree}") };
+        assert_eq!(leaf, heavy + light, "{port}: {tree}");
+        // A preemption may add a little.
+        assert!(light > 100 * 200 && (2.9..3.1).contains(&(heavy as f64 / light as f64)), "{port}: {tree}");
+        for function in ["main.heavy", "main.light", "main.fib"] {
+            let (all, callers) = entry(&tree, function);
+            assert_eq!(callers, [("main.worker", all)], "{port}: {tree}");
+        }
     }
 }
 

@@ -141,7 +141,9 @@ fn the_prologues_of_go_1_18_are_caught() {
         let (status, errors) = ending(&mut run(&["--strict"], build(&format!("go-1.18-race-{port}"), &mut compiler)));
         assert_eq!(status, Some(125), "{port}");
         assert!(kinds(&errors).iter().all(|&kind| kind == "below-stack"), "{port}: {errors}");
-        assert!(errors.lines().any(|line| line.starts_with("it was written at") && line.contains(" in main.main+")));
+        assert!(
+            errors.lines().any(|line| line.starts_with("it was written at") && line.contains(" in runtime.mallocgc+"))
+        );
     }
 }
 
