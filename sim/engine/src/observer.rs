@@ -45,6 +45,7 @@ pub struct Step<'a> {
 
 impl<'a> Step<'a> {
     /// Its accesses to memory, in order. One that faulted is not among them.
+    #[inline]
     pub fn accesses(&self) -> impl Iterator<Item = MemoryAccess<'a>> + use<'a> {
         let mut rest = self.log.bytes.as_slice();
         self.log.entries.iter().map(move |&(access, address, len)| {
@@ -75,6 +76,15 @@ impl AccessLog {
     pub fn clear(&mut self) {
         self.entries.clear();
         self.bytes.clear();
+    }
+
+    /// Records the low `len` bytes of a little-endian word, without a call to copy them.
+    #[inline]
+    pub fn record_word(&mut self, access: Access, address: u64, word: u64, len: usize) {
+        let end = self.bytes.len() + len;
+        self.entries.push((access, address, len));
+        self.bytes.extend_from_slice(&word.to_le_bytes());
+        self.bytes.truncate(end);
     }
 
     pub fn record(&mut self, access: Access, address: u64, bytes: &[u8]) {
