@@ -45,17 +45,20 @@ fn agrees_with_qemu(name: &str, schedules: &[&[&str]]) {
 
 #[test]
 fn arithmetic_and_strings() {
-    agrees_with_qemu("libc", &[&[]]);
+    agrees_with_qemu("libc", &[&[], &["--strict"]]);
 }
 
 #[test]
 fn threads_at_any_quantum() {
-    agrees_with_qemu("threads", &[&[], &["--quantum", "1"], &["--quantum", "37", "--cpus", "4", "--clock", "virtual"]]);
+    agrees_with_qemu(
+        "threads",
+        &[&[], &["--quantum", "1"], &["--quantum", "37", "--cpus", "4", "--clock", "virtual", "--strict"]],
+    );
 }
 
 #[test]
 fn signals_and_timers() {
-    agrees_with_qemu("signals", &[&[], &["--clock", "virtual"]]);
+    agrees_with_qemu("signals", &[&[], &["--clock", "virtual", "--strict"]]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Go's own tests, through `go test -exec 'isasim run'`.
+//! Go's own tests, through `go test -exec 'isasim run'`. With `ISASIM_STRICT` set, they run under `--strict`.
 
 use std::process::Command;
 
@@ -42,7 +42,8 @@ impl Setup {
 
     fn command(self) -> Command {
         let mut command = go(self.port);
-        let runner = format!("'{}' run --cpu {} --engine {}", isasim_path().display(), self.cpu, self.engine);
+        let strict = if std::env::var_os("ISASIM_STRICT").is_some() { " --strict" } else { "" };
+        let runner = format!("'{}' run --cpu {} --engine {}{strict}", isasim_path().display(), self.cpu, self.engine);
         command.envs(self.level).args(["test", "-short", "-count=1", "-vet=off", "-exec", &runner]);
         command
     }

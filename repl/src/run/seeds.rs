@@ -26,7 +26,8 @@ pub(super) fn parse(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
 
 /// The options that `run` was given, but for `--seeds`, and with its clock.
 fn other_options(args: &Args) -> Vec<OsString> {
-    let all: Vec<_> = std::env::args_os().skip(2).collect();
+    let mut all: Vec<_> = std::env::args_os().skip(1).collect();
+    all.remove(all.iter().position(|word| word == "run").unwrap_or(0));
     let mut words = all[..all.len() - args.command.len()].iter().filter(|word| *word != "--").cloned();
     let mut options = Vec::new();
     while let Some(word) = words.next() {

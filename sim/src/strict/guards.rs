@@ -111,7 +111,7 @@ impl Guards {
                     && offsets.of_stack_pointer().is_some_and(|now| now <= offset),
             ),
             Op::Store { mem, .. } => first.replace(mem.size).map(|_| false),
-            _ => op.may_trap().then_some(false),
+            _ => (op.may_store() || address_of(op).is_some()).then_some(false),
         })
     }
 
