@@ -16,8 +16,11 @@ use isasim_core::{Cpu, Port};
 use isasim_fuzz::{Campaign, CaseFile, Oracle, Shard};
 use summary::Summary;
 
+use crate::output::say;
+
 /// Compare random instructions with another implementation
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  isasim fuzz --isa riscv64 --only Zbb --cases 20000")]
 pub struct Args {
     /// The port to fuzz
     #[arg(long, value_name = "PORT", required_unless_present = "replay")]
@@ -76,13 +79,13 @@ pub fn execute(args: Args) -> ExitCode {
         Ok(summary) => {
             summary.print(args.json);
             if summary.cases == 0 && summary.known.is_empty() {
-                eprintln!("isasim: no case was compared; the oracle may lack these instructions");
+                say("no case was compared; the oracle may lack these instructions");
                 return ExitCode::from(2);
             }
             ExitCode::from(u8::from(!summary.findings.is_empty()))
         }
         Err(error) => {
-            eprintln!("isasim: {error}");
+            say(error);
             ExitCode::from(2)
         }
     }

@@ -1,4 +1,6 @@
 //! The `isasim` command.
+// They panic when their pipe is closed; `output` has what to use instead.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod call;
 mod check;
@@ -10,6 +12,7 @@ mod encodings;
 mod fuzz;
 mod gdb;
 mod isas;
+mod manual;
 mod output;
 mod repl;
 mod run;
@@ -18,10 +21,14 @@ mod tracing;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[derive(Parser)]
 #[command(name = "isasim", version, about)]
+#[command(after_help = "Examples:
+  isasim demo
+  isasim check go:all
+  GOARCH=riscv64 go test -exec 'isasim run' bytes")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -44,6 +51,8 @@ enum Command {
     Encodings(encodings::Args),
     Fuzz(fuzz::Args),
     Isas(isas::Args),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
 }
 
 fn main() -> ExitCode {
@@ -53,7 +62,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         // The other statuses are the guest's.
         Err(error) if name == "run" && error.use_stderr() => {
-            eprint!("{error}");
+            let _ = error.print();
             return isasim_linux::Exit::FAILURE_STATUS.into();
         }
         Err(error) => error.exit(),
@@ -72,5 +81,7 @@ fn main() -> ExitCode {
         Command::Decode(args) => decode::execute(args),
         Command::Disasm(args) => disasm::execute(args),
         Command::Fuzz(args) => fuzz::execute(args),
+        Command::Completions(args) => manual::completions(args, Cli::command()),
+        Command::Man(args) => manual::man(args, Cli::command()),
     }
 }

@@ -46,7 +46,9 @@ fn save(folder: &Path, cpu: Cpu, instruction: &str, case: &CaseFile) -> Option<P
         instruction.split([' ', ';']).next().unwrap_or_default().replace(|c: char| !c.is_alphanumeric(), "_");
     let path = folder.join(format!("{}-{mnemonic}-{:06x}.json", cpu.port(), hasher.finish() >> 40));
     let saved = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, json));
-    saved.map_err(|error| eprintln!("isasim: cannot save {}: {error}; try --save FOLDER", path.display())).ok()?;
+    saved
+        .map_err(|error| crate::output::say(format_args!("cannot save {}: {error}; try --save FOLDER", path.display())))
+        .ok()?;
     Some(path)
 }
 
