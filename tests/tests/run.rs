@@ -8,7 +8,19 @@ mod schedules;
 mod strict;
 
 use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::process::Command;
+
+use isasim_core::Port;
+use isasim_tests::{build, go, go_release, root};
+
+/// Builds a program of `tests/guests/go` with an older release, which the module there does not allow.
+fn build_old_go(release: &str, port: Port, name: &str) -> PathBuf {
+    let mut compiler = go(port);
+    compiler.env("PATH", go_release(release)).env_remove("GOROOT").env("GO111MODULE", "off");
+    compiler.current_dir(root().join("tests/guests/go").join(name)).args(["build", "-buildvcs=false"]);
+    build(&format!("go-{release}-{name}-{port}"), &mut compiler)
+}
 
 fn run(options: &[&str], program: impl AsRef<OsStr>) -> Command {
     let mut command = isasim_tests::isasim();

@@ -1,32 +1,35 @@
 //! Seeds that bring out races.
 
-use isasim_core::Port;
-use isasim_tests::{build, build_go, full, go, go_release, isasim, root};
+use std::path::Path;
 
-use crate::{ending, run};
+use isasim_core::Port;
+use isasim_tests::{build_go, full, isasim, root};
+
+use crate::{build_old_go, ending, instructions, run};
 
 /// Go 1.22 popped a large arm64 frame in two steps, and a collection could stop the goroutine between them.
 #[test]
 fn a_preemption_within_an_epilogue_is_found_and_repeats() {
-    let options = ["--seed", "1", "--quantum", "500", "--clock", "virtual", "--stats"];
-    let mut compiler = go(Port::Arm64);
-    compiler.env("PATH", go_release("1.22.3")).env_remove("GOROOT").env("GO111MODULE", "off");
-    compiler.current_dir(root().join("tests/guests/go/wide")).args(["build", "-buildvcs=false"]);
-    let old = build("go-1.22-wide-arm64", &mut compiler);
+    let attempt = |program: &Path, more: &[&str]| {
+        let options = [&["--seed", "1", "--quantum", "500", "--clock", "virtual", "--stats"], more].concat();
+        // The schedule depends on the arguments and the environment.
+        let name = Path::new(".").join(program.file_name().unwrap());
+        ending(run(&options, name).current_dir(program.parent().unwrap()).env_clear())
+    };
+    // With one CPU the goroutine is preempted only every 10 ms, so that takes longer.
+    let cpus: &[&str] = if full() { &[] } else { &["--cpus", "2"] };
+    let old = build_old_go("1.22.3", Port::Arm64, "wide");
     let [first, second] = [(); 2].map(|()| {
-        let (status, errors) = ending(&mut run(&options, &old));
+        let (status, errors) = attempt(&old, cpus);
         assert!(status == Some(2) && errors.contains("traceback did not unwind completely"), "{errors}");
-        crate::instructions(&errors)
+        instructions(&errors)
     });
     assert_eq!(first, second);
 
     // It runs for eight seconds, which on the virtual clock are eight billion instructions.
-    let limit = (4 * first).max(100_000_000).to_string();
-    let mut options = options.to_vec();
-    if !full() {
-        options.extend(["--max-insns", &limit]);
-    }
-    let (_, errors) = ending(&mut run(&options, build_go(Port::Arm64, "go/wide")));
+    let limit = (2 * first).max(100_000_000).to_string();
+    let more = if full() { Vec::new() } else { [cpus, &["--max-insns", &limit]].concat() };
+    let (_, errors) = attempt(&build_go(Port::Arm64, "go/wide"), &more);
     assert!(errors.contains(if full() { "survived" } else { "raise --max-insns" }), "{errors}");
 }
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use isasim_core::{Family, Port};
 use isasim_loader::Image;
-use isasim_tests::{build, build_go, clang, full, gcc, go, go_release, output, ports, root};
+use isasim_tests::{build, build_go, clang, full, gcc, output, ports, root};
 
-use crate::{ending, instructions, run};
+use crate::{build_old_go, ending, instructions, run};
 
 const KINDS: [&str; 4] = ["misaligned", "below-stack", "unpredictable", "encoding"];
 
@@ -128,22 +128,20 @@ fn correct_programs_run_as_they_do_without_it() {
     }
 }
 
-/// Until Go 1.19 every prologue on these ports saved the link register below the stack pointer, and only there.
 #[test]
-fn the_prologues_of_go_1_18_are_caught() {
-    for port in if full() { &[Port::Mips64, Port::Riscv64, Port::S390x][..] } else { &[Port::Mips64] } {
-        let mut compiler = go(*port);
-        compiler.env("PATH", go_release("1.18.5")).env_remove("GOROOT");
-        compiler
-            .current_dir(root().join("tests/guests/go/race"))
-            .env("GO111MODULE", "off")
-            .args(["build", "-buildvcs=false"]);
-        let (status, errors) = ending(&mut run(&["--strict"], build(&format!("go-1.18-race-{port}"), &mut compiler)));
-        assert_eq!(status, Some(125), "{port}");
-        assert!(kinds(&errors).iter().all(|&kind| kind == "below-stack"), "{port}: {errors}");
-        assert!(
-            errors.lines().any(|line| line.starts_with("it was written at") && line.contains(" in runtime.mallocgc+"))
-        );
+fn past_bugs_of_go_are_caught() {
+    // A comparison of records used wider loads than their alignment allows.
+    let mut bugs = vec![("1.22.3", Port::Riscv64, "equal", "misaligned", "type:.eq.main.record")];
+    if full() {
+        // Prologues saved the link register below the stack pointer, and only there.
+        let ports = [Port::Mips64, Port::Riscv64, Port::S390x];
+        bugs.extend(ports.map(|port| ("1.18.5", port, "race", "below-stack", "runtime.mallocgc")));
+    }
+    for (release, port, name, kind, function) in bugs {
+        let (status, errors) = ending(&mut run(&["--strict"], build_old_go(release, port, name)));
+        assert!(status == Some(125) && errors.contains(function), "{port}: {errors}");
+        assert!(kinds(&errors).iter().all(|&found| found == kind), "{port}: {errors}");
+        assert_eq!(ending(&mut run(&["--strict"], build_go(port, &format!("go/{name}")))).0, Some(0), "{port}");
     }
 }
 
