@@ -14,6 +14,6 @@ mod stepper;
 
 pub use dispatcher::Engine;
 pub use machine::{Machine, Stop};
-pub use memory::{ADDRESS_LIMIT, Backing, MapError, Memory, PAGE_SIZE, Permissions, Region, Sharing};
+pub use memory::{ADDRESS_LIMIT, Backing, MapError, Memory, PAGE_SIZE, Permissions, Region, Sharing, Undo, Watch};
 pub use observer::{MemoryAccess, Observer, Step};
 pub use screen::{SUSPECT, Screen};

@@ -14,6 +14,7 @@ const VIRTUAL_UPTIME: u64 = 1000 * SECOND;
 /// A virtual run starts at 2026-01-01 00:00:00 UTC.
 const VIRTUAL_EPOCH: u64 = 1_767_225_600 * SECOND;
 
+#[derive(Clone)]
 pub struct Clock {
     mode: ClockMode,
     /// Virtual time that passed while no thread ran.

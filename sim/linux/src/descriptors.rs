@@ -52,6 +52,7 @@ pub struct Open {
     pub reach: Reach,
 }
 
+#[derive(Clone)]
 pub struct Descriptor {
     pub host: HostFd,
     pub kind: Kind,
@@ -68,7 +69,7 @@ impl Descriptor {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Descriptors {
     table: Vec<Option<Descriptor>>,
     /// No number below this one is free.
@@ -95,6 +96,10 @@ impl Descriptors {
 
     pub fn iter(&self) -> impl Iterator<Item = (u64, &Descriptor)> {
         self.table.iter().enumerate().filter_map(|(fd, entry)| Some((fd as u64, entry.as_ref()?)))
+    }
+
+    pub fn hosts_mut(&mut self) -> impl Iterator<Item = &mut HostFd> {
+        self.table.iter_mut().flatten().map(|entry| &mut entry.host)
     }
 
     /// No descriptor is this high.
@@ -158,7 +163,7 @@ impl Process {
     }
 
     fn open_null(&self, mode: i32) -> Result<HostFd, Errno> {
-        host!(self, openat, libc::AT_FDCWD, c"/dev/null", mode | libc::O_CLOEXEC).map(HostFd::adopt)
+        host!(self, openat, libc::AT_FDCWD, c"/dev/null", mode | libc::O_CLOEXEC).map(|fd| self.host.adopt(fd))
     }
 
     pub(crate) fn close(&mut self, fd: u64) -> Result<(), Errno> {
@@ -176,7 +181,7 @@ impl Process {
 
     /// A second host descriptor for the file behind `host`.
     pub(crate) fn copy_host_fd(&self, host: i32) -> Result<HostFd, Errno> {
-        host!(self, fcntl, host, libc::F_DUPFD_CLOEXEC, 3).map(HostFd::adopt)
+        host!(self, fcntl, host, libc::F_DUPFD_CLOEXEC, 3).map(|fd| self.host.adopt(fd))
     }
 
     /// The descriptor for a host file of unknown type.

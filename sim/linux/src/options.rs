@@ -63,12 +63,17 @@ pub struct Options {
     pub sysroot: Option<PathBuf>,
     pub strace: bool,
     pub max_instructions: Option<u64>,
-    /// The most writable memory, in bytes, that the guest may have mapped.
+    /// The most writable memory, in bytes, that the guest may have mapped; a guest that wants more is ended. Without it,
+    /// a mapping beyond [`Self::DEFAULT_MAX_MEMORY`] fails.
     pub max_memory: Option<u64>,
+    /// Beyond this many threads, `clone` fails.
+    pub max_threads: NonZeroUsize,
 }
 
 impl Options {
     pub const DEFAULT_QUANTUM: NonZeroU64 = NonZeroU64::new(1_000_000).unwrap();
+    pub const DEFAULT_MAX_MEMORY: u64 = 256 << 30;
+    pub const DEFAULT_MAX_THREADS: NonZeroUsize = NonZeroUsize::new(100_000).unwrap();
 
     /// An isolated process on the virtual clock, with one CPU that has every feature.
     pub fn new(find_cpu: fn(Port, &str) -> Result<Cpu, String>) -> Self {
@@ -85,6 +90,7 @@ impl Options {
             strace: false,
             max_instructions: None,
             max_memory: None,
+            max_threads: Self::DEFAULT_MAX_THREADS,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The process, and the loop that runs it.
 
 use crate::abi::KernelAbi;
-use crate::calls::limits::Limits;
+use crate::calls::limits::{Bound, Limits};
 use crate::calls::spawn::{Family, Identity};
 use crate::calls::{Attempt, Dispatch};
 use crate::clock::Clock;
@@ -9,6 +9,7 @@ use crate::descriptors::Descriptors;
 use crate::host::{self, Host};
 use crate::options::{Command, HostAccess, Options};
 use crate::program::{Loaded, Program, Purpose, StartError};
+use crate::replay::Interrupt;
 use crate::report::Fault;
 use crate::scheduler::Scheduler;
 use crate::signal::{Signal, Signals};
@@ -128,6 +129,8 @@ pub struct Process {
     pub(crate) identity: Identity,
     pub(crate) family: Family,
     pub(crate) limits: Limits,
+    /// The limits that the user has been told of.
+    pub(crate) warned: Vec<Bound>,
     pub(crate) files: Descriptors,
     pub(crate) threads: Threads,
     pub(crate) scheduler: Scheduler,
@@ -143,6 +146,11 @@ pub struct Process {
     pub(crate) captured: [Vec<u8>; 2],
     /// The last trap, while its handler has not returned.
     pub(crate) handled_fault: Option<Fault>,
+    /// A trap that [`Self::advance`] has left for later.
+    pub(crate) raised: Option<Trap>,
+    /// The ticks that were no instructions.
+    pub(crate) fault_ticks: u64,
+    pub(crate) interrupt: Option<Interrupt>,
     pub(crate) statistics: Statistics,
     pub(crate) exit: Option<Exit>,
     notes: Option<Notes>,
@@ -192,6 +200,10 @@ impl Process {
             attempt: Attempt::default(),
             captured: Default::default(),
             handled_fault: None,
+            raised: None,
+            fault_ticks: 0,
+            interrupt: None,
+            warned: Vec::new(),
             statistics: Statistics::default(),
             exit: None,
             notes: None,
@@ -267,6 +279,12 @@ impl Process {
         self.options.strace = on || strace;
     }
 
+    /// Takes the lines about the calls and signals that [`resume`](Self::resume) has not returned for.
+    pub fn take_notes(&mut self) -> Vec<String> {
+        let waiting = self.notes.iter_mut().flat_map(|notes| notes.waiting.drain(..));
+        waiting.filter(|note| note.0 != Outcome::Faulted).map(|note| note.2).collect()
+    }
+
     /// The thread that the last call, signal or fault was in, and a line about it.
     pub fn note(&self) -> (i32, &str) {
         self.notes.as_ref().map_or((0, ""), |notes| (notes.last.0, &notes.last.1))
@@ -308,11 +326,11 @@ impl Process {
             }
         }
         let line = format!("{text}\n");
-        match self.options.host_access {
+        self.host.log.act(|| match self.options.host_access {
             HostAccess::Isolated => self.captured[1].extend(line.bytes()),
             // There is nowhere to report that standard error is closed.
             _ => drop(std::io::stderr().write_all(line.as_bytes())),
-        }
+        });
     }
 
     /// Runs the process to its end.
@@ -331,7 +349,6 @@ impl Process {
         let mut lookout = until.address.map(|address| Lookout { address, armed: false, reached: false });
         loop {
             if self.family.is_unattended() {
-                self.keep_notes(false);
                 self.run_child();
             }
             if let Some(notes) = &mut self.notes
@@ -368,7 +385,7 @@ impl Process {
     }
 
     /// Runs a forked child to its end, which is also the end of the host process.
-    fn run_child(&mut self) -> ! {
+    pub(crate) fn run_child(&mut self) -> ! {
         loop {
             if let Some(exit) = self.exit {
                 self.repay_loan();
@@ -387,9 +404,11 @@ impl Process {
     }
 
     /// Does one piece of the kernel's work. If there is none, says how many instructions the current thread may run.
-    fn prepare(&mut self) -> Option<u64> {
+    pub(crate) fn prepare(&mut self) -> Option<u64> {
         let (count, limit) = (self.instructions(), self.options.max_instructions.unwrap_or(u64::MAX));
-        if self.machine.pending_branch().is_some() {
+        if let Some(trap) = self.raised {
+            self.handle(Stop::Trap(trap));
+        } else if self.machine.pending_branch().is_some() {
             return Some(1);
         } else if count >= limit {
             self.end(Exit::Failure(Failure::InstructionLimit(limit)));
@@ -408,15 +427,17 @@ impl Process {
     }
 
     /// Whether `stop` is a fault that the kernel has put right, so that the instruction can simply run again.
-    fn mends(&mut self, stop: Stop) -> bool {
+    pub(crate) fn mends(&mut self, stop: Stop) -> bool {
         matches!(stop, Stop::Trap(Trap::Memory(fault))
             if fault.cause == Cause::BeyondFile && self.follow_file_growth(fault.address))
     }
 
     fn handle(&mut self, stop: Stop) {
+        let was_counted = self.raised.take().is_some();
         match stop {
             Stop::Trap(Trap::Syscall) => self.system_call(),
             Stop::Trap(trap) => {
+                self.fault_ticks += if was_counted { 1 } else { 2 };
                 let (pc, summary) = (self.pc(), self.notes.is_some().then(|| self.summarize_trap(trap)));
                 if let Some((notes, summary)) = self.notes.as_mut().zip(summary) {
                     notes.waiting.push_back((Outcome::Faulted, notes.thread, summary));

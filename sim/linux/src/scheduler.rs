@@ -3,6 +3,7 @@
 use crate::Process;
 use crate::calls::Call;
 use crate::descriptors::Reach;
+use crate::host::Question;
 use crate::options::HostAccess;
 use crate::threads::Wait;
 
@@ -15,7 +16,11 @@ const MAX_STRETCH: u64 = 2_000_000;
 /// Nanoseconds between attempts at a call that the host gives no notice for, such as `flock`.
 const RECHECK_INTERVAL: u64 = 2_000_000;
 
+/// Nanoseconds between looks at whether a debugger's user wants a wait broken off.
+const INTERRUPT_INTERVAL: u64 = 100_000_000;
+
 /// Counts are of the process's instructions.
+#[derive(Clone)]
 pub struct Scheduler {
     random: fastrand::Rng,
     turn_ends: u64,
@@ -26,12 +31,22 @@ pub struct Scheduler {
     next_recheck: u64,
     /// The process's CPU time when the current thread became current.
     cpu_time_at_switch: u64,
+    /// Whether a debugger's user has just broken off a wait.
+    pub was_interrupted: bool,
 }
 
 impl Scheduler {
     pub fn new(seed: u64) -> Self {
         let random = fastrand::Rng::with_seed(seed);
-        Self { random, turn_ends: 0, next_look: 0, next_poll: 0, next_recheck: 0, cpu_time_at_switch: 0 }
+        Self {
+            random,
+            turn_ends: 0,
+            next_look: 0,
+            next_poll: 0,
+            next_recheck: 0,
+            cpu_time_at_switch: 0,
+            was_interrupted: false,
+        }
     }
 }
 
@@ -68,6 +83,12 @@ impl Process {
         }
         self.pass_time();
         while !self.threads.current_can_run() && self.threads.ready_count() == 0 {
+            if let Some(interrupt) = &self.interrupt
+                && self.host.log.once(Question::Interrupted, || (interrupt(), 0)).unwrap_or(true)
+            {
+                self.scheduler.was_interrupted = true;
+                return Ok(());
+            }
             self.idle()?;
             self.pass_time();
         }
@@ -154,6 +175,9 @@ impl Process {
         }
         if !rechecking.is_empty() {
             timeout = Some(timeout.unwrap_or(u64::MAX).min(RECHECK_INTERVAL));
+        }
+        if self.interrupt.is_some() {
+            timeout = Some(timeout.unwrap_or(u64::MAX).min(INTERRUPT_INTERVAL));
         }
         // If the host cannot poll that many, each waiter finds out for itself.
         let events = self.host.poll(&wanted, timeout).unwrap_or_else(|_| vec![libc::POLLERR; wanted.len()]);

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 pub const LOWEST_ADDRESS: u64 = 0x1_0000;
 
 /// From the top down: the page of the signal trampoline, the stack, a gap, and then mappings.
+#[derive(Clone)]
 pub struct Space {
     pub limit: u64,
     pub vdso: u64,
@@ -26,6 +27,8 @@ struct FilePart {
     end: u64,
     path: PathBuf,
     offset: u64,
+    /// Whether the guest mapped it for its content, rather than as a program or library.
+    is_data: bool,
 }
 
 impl Space {
@@ -53,7 +56,21 @@ impl Space {
                 self.files.insert(start, FilePart { end: range.start, ..part });
             }
         }
-        self.files.extend(file.map(|(path, offset)| (range.start, FilePart { end: range.end, path, offset })));
+        self.files.extend(
+            file.map(|(path, offset)| (range.start, FilePart { end: range.end, path, offset, is_data: false })),
+        );
+    }
+
+    pub fn mark_data(&mut self, start: u64) {
+        self.files.entry(start).and_modify(|part| part.is_data = true);
+    }
+
+    pub fn data_files(&self) -> impl Iterator<Item = Range<u64>> {
+        self.files.iter().filter(|(_, part)| part.is_data).map(|(&start, part)| start..part.end)
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.files.len()
     }
 
     /// The file that is mapped at `address`, and the offset there.

@@ -35,7 +35,7 @@ pub enum Event {
 }
 
 /// The reasons for trying a parked call again. Any one is enough, and so is a signal.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Wait {
     /// Host descriptors, with the poll events of interest.
     pub descriptors: Vec<(i32, i16)>,
@@ -66,7 +66,7 @@ impl Wait {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Thread {
     /// Stale while the thread is current, when its registers are the machine's.
     pub regs: Box<Regs>,
@@ -102,6 +102,7 @@ impl Thread {
 }
 
 /// All threads. Each is current, ready or parked; the current one may be parked too while no other is ready.
+#[derive(Clone)]
 pub struct Threads {
     current: Thread,
     current_id: ThreadId,

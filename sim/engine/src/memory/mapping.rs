@@ -42,7 +42,11 @@ impl Region {
         if self.backing == Backing::BeyondFile { Page::empty() } else { flags }
     }
 
-    fn is_private_anonymous(&self) -> bool {
+    fn writable_size(&self) -> u64 {
+        if self.permissions.contains(Permissions::WRITE) { self.range.end - self.range.start } else { 0 }
+    }
+
+    pub(super) fn is_private_anonymous(&self) -> bool {
         (self.sharing, self.backing) == (Sharing::Private, Backing::Anonymous)
     }
 }
@@ -97,14 +101,13 @@ impl Memory {
     /// The highest address within `bounds` that has `len` free bytes.
     pub fn find_free(&self, len: u64, bounds: Range<u64>) -> Option<u64> {
         let len = len.checked_next_multiple_of(PAGE_SIZE)?;
-        let mut top = bounds.end.min(ADDRESS_LIMIT) / PAGE_SIZE * PAGE_SIZE;
-        for (_, region) in self.regions.range(..top).rev() {
-            if top.saturating_sub(region.range.end) >= len {
-                break;
-            }
-            top = region.range.start;
-        }
-        top.checked_sub(len).filter(|address| *address >= bounds.start)
+        self.gaps.highest(len, bounds.start..bounds.end / PAGE_SIZE * PAGE_SIZE)
+    }
+
+    /// How many writable bytes lie outside two ranges that do not overlap.
+    pub fn writable_outside(&self, ranges: [&Range<u64>; 2]) -> u64 {
+        let inside = ranges.into_iter().flat_map(|range| self.within(range));
+        self.writable.saturating_sub(inside.map(|region| region.writable_size()).sum())
     }
 
     /// Maps private zeroed pages in place of whatever was there.
@@ -121,6 +124,7 @@ impl Memory {
     /// Maps zeroed pages that a forked process shares.
     pub fn map_shared(&mut self, address: u64, len: u64, permissions: Permissions) -> Result<(), MapError> {
         let range = whole_pages(address, len)?;
+        self.end_journal();
         self.unmap(address, len)?;
         self.window.share(range.clone())?;
         self.insert(Region { range, permissions, sharing: Sharing::Shared, backing: Backing::Anonymous });
@@ -138,6 +142,7 @@ impl Memory {
         offset: u64,
     ) -> Result<(), MapError> {
         let range = whole_pages(address, len)?;
+        self.end_journal();
         let available = regular_file_size(fd)?.map_or(len, |size| size.saturating_sub(offset));
         let content_end = address + available.min(len).next_multiple_of(PAGE_SIZE);
         self.unmap(address, len)?;
@@ -155,6 +160,7 @@ impl Memory {
     /// Removes whatever is mapped in a range.
     pub fn unmap(&mut self, address: u64, len: u64) -> Result<(), MapError> {
         let range = whole_pages(address, len)?;
+        self.save_range(&range);
         if !self.take(&range).is_empty() {
             self.window.release(range)?;
         }
@@ -182,12 +188,34 @@ impl Memory {
     pub fn discard(&mut self, address: u64, len: u64) -> Result<(), MapError> {
         let range = self.mapped(address, len)?;
         self.unmark_code(&range);
+        self.save_range(&range);
+        self.watches.note_write(&range);
         Ok(self.window.discard(range)?)
     }
 
     /// Writes the shared file mappings in a range that is wholly mapped back to their files.
     pub fn sync(&self, address: u64, len: u64) -> Result<(), MapError> {
         Ok(self.window.sync(self.mapped(address, len)?)?)
+    }
+
+    /// Makes the pages in a range fault that a truncation has cut from their file. The host would end isasim for
+    /// touching them.
+    pub fn follow_truncation(&mut self, range: &Range<u64>) {
+        for region in self.within(range) {
+            let Range { start: mut kept, end } = region.range;
+            let is_file = matches!(region.backing, Backing::File | Backing::ReadOnlyFile);
+            if !is_file || self.window.is_backed(end - PAGE_SIZE) {
+                continue;
+            }
+            let mut lost = end - PAGE_SIZE;
+            while kept < lost {
+                let middle = kept.midpoint(lost) / PAGE_SIZE * PAGE_SIZE;
+                if self.window.is_backed(middle) { kept = middle + PAGE_SIZE } else { lost = middle }
+            }
+            self.end_journal();
+            self.take(&(lost..end));
+            self.insert(Region { range: lost..end, backing: Backing::BeyondFile, ..region });
+        }
     }
 
     /// Moves a range that is wholly mapped to an address that it does not overlap, in place of whatever was there.
@@ -197,6 +225,7 @@ impl Memory {
             return Err(io::Error::from_raw_os_error(libc::EINVAL).into());
         }
         self.unmap(to, len)?;
+        self.save_move(&range, to);
         for region in self.within(&range) {
             let moved = region.range.start - from + to..region.range.end - from + to;
             match self.window.transfer(region.range.clone(), moved.start) {
@@ -225,7 +254,7 @@ impl Memory {
     }
 
     /// The parts of regions that lie in `range`.
-    fn within(&self, range: &Range<u64>) -> Vec<Region> {
+    pub(super) fn within(&self, range: &Range<u64>) -> Vec<Region> {
         let overlapping =
             self.regions.range(..range.end).rev().take_while(|(_, region)| region.range.end > range.start);
         let clip = |region: &Region| Region {
@@ -236,7 +265,7 @@ impl Memory {
     }
 
     /// Removes and returns the parts of regions that lie in `range`. The host's pages stay as they are.
-    fn take(&mut self, range: &Range<u64>) -> Vec<Region> {
+    pub(super) fn take(&mut self, range: &Range<u64>) -> Vec<Region> {
         let taken = self.within(range);
         for part in &taken {
             let Some(whole) = self.region_at(part.range.start).cloned() else { continue };
@@ -246,6 +275,8 @@ impl Memory {
                     self.regions.insert(range.start, Region { range, ..whole.clone() });
                 }
             }
+            self.gaps.open(&part.range);
+            self.writable -= part.writable_size();
             if !part.page_flags().is_empty() {
                 self.change_pages(pages_of(&part.range), |_| Page::empty());
             }
@@ -254,14 +285,18 @@ impl Memory {
     }
 
     /// Records a region where there is none, and joins it to like neighbours.
-    fn insert(&mut self, mut region: Region) {
+    pub(super) fn insert(&mut self, mut region: Region) {
         if region.range.is_empty() {
             return;
         }
+        self.gaps.fill(&region.range);
+        self.writable += region.writable_size();
         // The flags of a huge reservation are never touched, so it costs nothing.
         let flags = region.page_flags();
         if !flags.is_empty() {
+            let flags = if self.has_journal() { flags - Page::WRITE } else { flags };
             self.change_pages(pages_of(&region.range), |_| flags);
+            self.withhold_watched(pages_of(&region.range));
         }
         for neighbour in [region.range.start.wrapping_sub(1), region.range.end] {
             let alike = |other: &&Region| {

@@ -1,13 +1,21 @@
 //! Guest memory: checked accesses to one flat window.
 
+mod gaps;
+mod journal;
 mod mapping;
+mod watch;
 mod window;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use gaps::Gaps;
 use isasim_core::{Access, Cause, MemoryFault};
+use journal::Journal;
+pub use journal::Undo;
 pub use mapping::{Backing, MapError, Region, Sharing};
+pub use watch::Watch;
+use watch::Watches;
 pub(crate) use window::PAGES;
 use window::Window;
 
@@ -27,7 +35,8 @@ bitflags::bitflags! {
 }
 
 bitflags::bitflags! {
-    /// The byte that every access looks at.
+    /// The byte that every access looks at. It may allow less than the page's region does, so that a journal or a
+    /// watch hears of an access.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Page: u8 {
         const READ = 1;
@@ -39,6 +48,8 @@ bitflags::bitflags! {
         const QUICK_READ = 16;
         /// It and the next page can be written, and hold no decoded instructions.
         const QUICK_WRITE = 32;
+        /// It lacks `WRITE`, but a write that starts on the page before may run on into it unnoticed.
+        const SAVED = 64;
     }
 }
 
@@ -47,6 +58,11 @@ pub struct Memory {
     window: Window,
     /// By start address.
     regions: BTreeMap<u64, Region>,
+    gaps: Gaps,
+    /// The size of all writable regions.
+    writable: u64,
+    journal: Option<Journal>,
+    watches: Watches,
     /// Pages whose decoded instructions no longer hold.
     stale_code: Vec<u64>,
     /// The addresses that no block may hold.
@@ -63,7 +79,17 @@ impl Memory {
     /// Reserves an empty address space.
     pub fn new() -> Result<Self, MapError> {
         let window = Window::reserve().map_err(MapError::Reserve)?;
-        Ok(Self { window, regions: BTreeMap::new(), stale_code: Vec::new(), breakpoints: BTreeSet::new() })
+        let (regions, watches, stale_code, breakpoints) = Default::default();
+        Ok(Self {
+            window,
+            regions,
+            gaps: Gaps::everything(),
+            writable: 0,
+            journal: None,
+            watches,
+            stale_code,
+            breakpoints,
+        })
     }
 
     pub(crate) fn base(&self) -> *mut u8 {
@@ -85,7 +111,8 @@ impl Memory {
                 self.stale_code.push(number as u64);
             }
             new.set(Page::QUICK_READ, (new & next).contains(Page::READ));
-            new.set(Page::QUICK_WRITE, (new & next).contains(Page::WRITE) && !(new | next).contains(Page::CODE));
+            let writable = new.contains(Page::WRITE) && next.intersects(Page::WRITE | Page::SAVED);
+            new.set(Page::QUICK_WRITE, writable && !(new | next).contains(Page::CODE));
             self.window.flags_mut()[number] = new.bits();
             next = new;
         }
@@ -105,6 +132,36 @@ impl Memory {
         }
     }
 
+    /// Gets a range ready to be written.
+    #[inline]
+    fn before_write(&mut self, range: &Range<u64>) {
+        if pages_of(range).any(|number| self.page(number) & (Page::WRITE | Page::CODE) != Page::WRITE) {
+            self.open_for_writing(range);
+        }
+    }
+
+    #[cold]
+    fn open_for_writing(&mut self, range: &Range<u64>) {
+        self.unmark_code(range);
+        self.watches.note_write(range);
+        for number in pages_of(range) {
+            if !self.page(number).contains(Page::WRITE) {
+                self.save(number);
+                self.open_page(number, Page::WRITE);
+                // The page's quick flag vouches for the next one too.
+                self.open_page(number + 1, Page::SAVED);
+            }
+        }
+    }
+
+    fn open_page(&mut self, number: usize, flag: Page) {
+        let region = self.region_at(number as u64 * PAGE_SIZE);
+        if region.is_some_and(|region| region.page_flags().contains(Page::WRITE)) && !self.watches.covers(number) {
+            self.save(number);
+            self.change_pages(number..number + 1, |page| page | flag);
+        }
+    }
+
     /// Forgets what was decoded in a range, for instructions that changed through another mapping of their pages.
     pub fn invalidate_code(&mut self, address: u64, len: u64) {
         self.unmark_code(&(address..address.saturating_add(len)));
@@ -114,6 +171,13 @@ impl Memory {
         if if on { self.breakpoints.insert(address) } else { self.breakpoints.remove(&address) } {
             self.invalidate_code(address, 1);
         }
+    }
+
+    /// Clears the breakpoints and watches, and ends the journal.
+    pub fn stop_debugging(&mut self) {
+        std::mem::take(&mut self.breakpoints).into_iter().for_each(|address| self.invalidate_code(address, 1));
+        self.set_watches(&[]);
+        self.end_journal();
     }
 
     #[inline]
@@ -143,10 +207,23 @@ impl Memory {
             return Ok(0..0);
         }
         let last = address.saturating_add(len - 1);
-        match (address / PAGE_SIZE..last / PAGE_SIZE + 1).find(|&number| !self.page(number as usize).contains(needed)) {
-            None => Ok(address..last + 1),
-            Some(number) => Err(self.fault(address.max(number * PAGE_SIZE), access)),
+        if (address / PAGE_SIZE..last / PAGE_SIZE + 1).any(|number| !self.page(number as usize).contains(needed)) {
+            self.probe_regions(address, last, access, needed)?;
         }
+        Ok(address..last + 1)
+    }
+
+    #[cold]
+    fn probe_regions(&self, address: u64, last: u64, access: Access, needed: Page) -> Result<(), MemoryFault> {
+        if access == Access::Read {
+            self.watches.note_read(&(address..last.saturating_add(1)));
+        }
+        let mut reached = address;
+        while reached <= last {
+            let region = self.region_at(reached).filter(|region| region.page_flags().contains(needed));
+            reached = region.ok_or_else(|| self.fault(reached, access))?.range.end;
+        }
+        Ok(())
     }
 
     #[cold]
@@ -171,7 +248,7 @@ impl Memory {
     #[inline]
     pub fn slice_mut(&mut self, address: u64, len: u64) -> Result<&mut [u8], MemoryFault> {
         let range = self.probe(address, len, Access::Write)?;
-        self.unmark_code(&range);
+        self.before_write(&range);
         Ok(self.window.bytes_mut(range))
     }
 
@@ -190,7 +267,7 @@ impl Memory {
     pub fn copy(&mut self, to: u64, from: u64, len: u64) -> Result<(), MemoryFault> {
         let source = self.probe(from, len, Access::Read)?;
         let destination = self.probe(to, len, Access::Write)?;
-        self.unmark_code(&destination);
+        self.before_write(&destination);
         self.window.copy(destination.start, source);
         Ok(())
     }
@@ -214,7 +291,7 @@ impl Memory {
     /// Writes whatever the permissions are, as a loader or debugger does. A page with none at all cannot be written.
     pub fn poke(&mut self, address: u64, bytes: &[u8]) -> Result<(), MemoryFault> {
         let range = self.accessible(address, bytes.len(), Access::Write)?;
-        self.unmark_code(&range);
+        self.before_write(&range);
         self.window.bytes_mut(range).copy_from_slice(bytes);
         Ok(())
     }

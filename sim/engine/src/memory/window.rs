@@ -140,6 +140,14 @@ impl Window {
         check(unsafe { libc::madvise(start, len, libc::MADV_DONTNEED) } == 0)
     }
 
+    /// Whether a page can be touched, which one beyond the end of its file cannot.
+    pub fn is_backed(&self, page: u64) -> bool {
+        let (start, _) = self.host(page..page + PAGE_SIZE);
+        // SAFETY: the kernel reads a signal set there, and then refuses the invalid first argument.
+        unsafe { libc::syscall(libc::SYS_rt_sigprocmask, -1, start, std::ptr::null_mut::<u64>(), 8) };
+        io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
+    }
+
     pub fn sync(&self, range: Range<u64>) -> io::Result<()> {
         let (start, len) = self.host(range);
         // SAFETY: writing pages back to their file changes no memory.

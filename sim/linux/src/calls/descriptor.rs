@@ -71,7 +71,7 @@ impl Process {
     pub(crate) fn host_pipe(&self, flags: i32) -> Result<[HostFd; 2], Errno> {
         let mut ends = Record::host(8);
         host!(self, pipe2, &mut ends, host::OPEN_FLAGS.to_guest((flags | O_CLOEXEC) as u32))?;
-        Ok([0, 4].map(|offset| HostFd::adopt(ends.get(offset, 4))))
+        Ok([0, 4].map(|offset| self.host.adopt(ends.get(offset, 4))))
     }
 
     /// Installs both of `ends`, or neither.
@@ -95,7 +95,7 @@ impl Process {
         if flags & !(O_CLOEXEC | O_NONBLOCK) != 0 {
             return Err(Errno::EINVAL);
         }
-        let counter = HostFd::adopt(host!(self, eventfd2, 0, flags | O_CLOEXEC)?);
+        let counter = self.host.adopt(host!(self, eventfd2, 0, flags | O_CLOEXEC)?);
         self.install(Descriptor::new(counter, kind, Reach::Inside, flags))
     }
 
@@ -118,18 +118,18 @@ fn pipe(p: &mut Process, address: u64, flags: i32) -> Answer {
 }
 
 fn eventfd(p: &mut Process, value: u64, flags: i32) -> Answer {
-    let counter = HostFd::adopt(host!(p, eventfd2, value, flags | O_CLOEXEC)?);
+    let counter = p.host.adopt(host!(p, eventfd2, value, flags | O_CLOEXEC)?);
     Ok(p.install(Descriptor::new(counter, Kind::Counter, Reach::Inside, flags))?)
 }
 
 fn memfd_create(p: &mut Process, a: [u64; 6]) -> Answer {
-    let file = HostFd::adopt(host!(p, memfd_create, &p.path_string(a[0])?, a[1] as u32 | libc::MFD_CLOEXEC)?);
+    let file = p.host.adopt(host!(p, memfd_create, &p.path_string(a[0])?, a[1] as u32 | libc::MFD_CLOEXEC)?);
     let flags = if a[1] as u32 & libc::MFD_CLOEXEC != 0 { O_CLOEXEC } else { 0 };
     Ok(p.install(Descriptor::new(file, Kind::File, Reach::Inside, flags))?)
 }
 
 fn inotify_init(p: &mut Process, flags: i32) -> Answer {
-    let watcher = HostFd::adopt(host!(p, inotify_init1, flags | O_CLOEXEC)?);
+    let watcher = p.host.adopt(host!(p, inotify_init1, flags | O_CLOEXEC)?);
     Ok(p.install(Descriptor::new(watcher, Kind::Inotify, Reach::Outside, flags))?)
 }
 

@@ -2,7 +2,7 @@
 
 use super::memory::host_path;
 use super::{Answer, Dispatch, Halt, Syscall, call};
-use crate::host::{HostFd, host};
+use crate::host::host;
 use crate::options::HostAccess;
 use crate::paths::CWD;
 use crate::program::{Loaded, Purpose, StartError};
@@ -43,6 +43,8 @@ fn strings(p: &Process, mut address: u64) -> Result<Vec<CString>, Errno> {
 }
 
 fn exec(p: &mut Process, [directory, name, arguments, environment, flags, _]: [u64; 6]) -> Answer {
+    // What follows looks at the host's files behind the log's back, so no replay may pass here.
+    p.machine.memory.end_journal();
     let target = p.path_at(directory, name)?;
     let path = match target.directory {
         libc::AT_FDCWD => target.path,
@@ -76,7 +78,7 @@ fn find_guest(
         let (file, mut head) = (PathBuf::from(OsStr::from_bytes(path.as_bytes())), [0; 256]);
         let opened = file.is_file().then(|| host!(p, openat, libc::AT_FDCWD, &path, libc::O_RDONLY | libc::O_CLOEXEC));
         let Some(Ok(opened)) = opened else { return Ok(None) };
-        host!(p, read, &HostFd::adopt(opened), &mut head[..])?;
+        host!(p, read, &p.host.adopt(opened), &mut head[..])?;
         let Some(line) = head.strip_prefix(b"#!") else {
             return Ok(Image::sniff(&head).filter(|&port| is_guest(p, port, &file)).map(|_| (file, arguments)));
         };

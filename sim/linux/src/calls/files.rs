@@ -76,7 +76,7 @@ impl Process {
 
     /// A host file that holds `content`.
     fn file_holding(&self, content: &[u8]) -> Result<HostFd, Errno> {
-        let file = HostFd::adopt(host!(self, memfd_create, c"isasim", libc::MFD_CLOEXEC)?);
+        let file = self.host.adopt(host!(self, memfd_create, c"isasim", libc::MFD_CLOEXEC)?);
         host!(self, pwrite64, &file, content, 0)?;
         Ok(file)
     }
@@ -108,7 +108,7 @@ fn open(p: &mut Process, directory: u64, path: u64, flags: i32, mode: u64) -> An
         Err(Errno::ENXIO) if blocking && file_type(p, &target)?.0 == libc::S_IFIFO => {
             return Err(Wait::recheck().into());
         }
-        result => HostFd::adopt(result?),
+        result => p.host.adopt(result?),
     };
     if blocking && flags & libc::O_PATH == 0 {
         host!(p, fcntl, &file, libc::F_SETFL, host_flags)?;

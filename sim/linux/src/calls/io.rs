@@ -4,7 +4,7 @@ use super::{Answer, Halt, Syscall, call, socket};
 use crate::Process;
 use crate::access::Buffers;
 use crate::descriptors::{Kind, Open, Reach};
-use crate::host::host;
+use crate::host::{Question, host};
 use crate::record::{Record, reorder_all};
 use crate::threads::Wait;
 use libc::{POLLIN, POLLOUT};
@@ -154,10 +154,11 @@ fn write(p: &mut Process, fd: u64, buffers: &Buffers, position: Option<u64>) -> 
             p.threads.get_mut(id).ok_or(Errno::ESRCH)?.name = name;
             return Ok(length as u64);
         }
-        Kind::Captured(stream) if p.captured[stream].len() + length > MAX_CAPTURED => return Err(Errno::ENOSPC.into()),
+        Kind::Captured(_) if length > MAX_CAPTURED => return Err(Errno::ENOSPC.into()),
         Kind::Captured(stream) => {
-            let data = p.gather(buffers, 0, length)?;
-            p.captured[stream].extend(data);
+            let (data, captured) = (p.gather(buffers, 0, length)?, &mut p.captured[stream]);
+            let capture = || ((captured.len() + length <= MAX_CAPTURED).then(|| captured.extend(data)), 0);
+            p.host.log.once(Question::Act, capture)?.ok_or(Errno::ENOSPC)?;
             return Ok(length as u64);
         }
         _ => {}

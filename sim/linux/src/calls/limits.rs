@@ -18,10 +18,18 @@ pub const CALLS: &[Syscall] = &[
     call("times", "x", times),
 ];
 
+/// A limit of isasim's own, past which a call fails.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bound {
+    Memory,
+    Threads,
+}
+
 /// A soft and a hard limit.
 type Limit = [u64; 2];
 
 /// The limits that must not bind isasim itself, which needs more of each than its guest.
+#[derive(Clone)]
 pub struct Limits(BTreeMap<u32, Limit>);
 
 fn swap_host_limit(host: &Host, pid: i32, resource: u32, new: Option<Limit>) -> Result<Limit, Errno> {
@@ -112,6 +120,14 @@ fn usage(p: &Process, who: i32) -> Result<Record, Errno> {
 }
 
 impl Process {
+    /// Says, once, why calls fail.
+    pub(crate) fn warn_of_limit(&mut self, bound: Bound, text: &str) {
+        if !self.warned.contains(&bound) {
+            self.warned.push(bound);
+            self.say(&format!("isasim: warning: {text}"));
+        }
+    }
+
     /// Stores the host's `struct rusage` at `address` in the guest's form.
     pub(crate) fn store_usage(&mut self, address: u64, usage: &Record) -> Result<(), Errno> {
         let words: Vec<_> = (0..USAGE_WORDS).map(|index| usage.word(index)).collect();

@@ -1,10 +1,11 @@
 //! Calls that change the address space.
 
+use super::limits::Bound;
 use super::{Answer, Halt, Syscall, call};
 use crate::descriptors::Kind;
-use crate::host::{HostFd, host};
+use crate::host::host;
 use crate::space::LOWEST_ADDRESS;
-use crate::{Exit, Failure, Process};
+use crate::{Exit, Failure, Options, Process};
 use isasim_engine::{Backing, MapError, PAGE_SIZE, Permissions, Region, Sharing};
 use std::ffi::{CString, OsString};
 use std::ops::Range;
@@ -59,19 +60,20 @@ fn unmap(p: &mut Process, range: Range<u64>) -> Result<(), Errno> {
     p.machine.memory.unmap(range.start, range.end - range.start).map_err(errno)
 }
 
-/// Ends the process if giving `range` these permissions would take it past `--max-memory`. The first stack is free.
+/// Fails if giving `range` these permissions would take the process past its limit. The first stack is free.
 fn charge(p: &mut Process, range: &Range<u64>, permissions: Permissions) -> Result<(), Halt> {
-    let Some(most) = p.options.max_memory.filter(|_| permissions.contains(Permissions::WRITE)) else { return Ok(()) };
-    let overlap = |a: &Range<u64>, b: &Range<u64>| a.end.min(b.end).saturating_sub(a.start.max(b.start));
-    let writable = p.machine.memory.regions().filter(|region| region.permissions.contains(Permissions::WRITE));
-    let sizes = writable
-        .map(|region| &region.range)
-        .map(|other| (other.end - other.start).saturating_sub(overlap(other, range) + overlap(other, &p.space.stack)));
-    if sizes.sum::<u64>() + (range.end - range.start) > most {
-        p.end(Exit::Failure(Failure::MemoryLimit(most)));
-        return Err(Halt::NoResult);
+    let most = p.options.max_memory.unwrap_or(Options::DEFAULT_MAX_MEMORY);
+    if !permissions.contains(Permissions::WRITE)
+        || p.machine.memory.writable_outside([range, &p.space.stack]) + (range.end - range.start) <= most
+    {
+        return Ok(());
     }
-    Ok(())
+    if p.options.max_memory.is_none() {
+        p.warn_of_limit(Bound::Memory, &Failure::MemoryLimit(most).to_string());
+        return Err(Errno::ENOMEM.into());
+    }
+    p.end(Exit::Failure(Failure::MemoryLimit(most)));
+    Err(Halt::NoResult)
 }
 
 fn brk(p: &mut Process, [wanted, ..]: [u64; 6]) -> Answer {
@@ -86,7 +88,10 @@ fn brk(p: &mut Process, [wanted, ..]: [u64; 6]) -> Answer {
         if !p.machine.memory.is_free(old, new - old) {
             return Ok(heap.end);
         }
-        charge(p, &(old..new), Permissions::READ_WRITE)?;
+        match charge(p, &(old..new), Permissions::READ_WRITE) {
+            Err(Halt::Error(_)) => return Ok(heap.end),
+            charged => charged?,
+        }
         if p.machine.memory.map(old, new - old, Permissions::READ_WRITE).is_err() {
             return Ok(heap.end);
         }
@@ -138,6 +143,10 @@ pub fn mmap(p: &mut Process, [address, length, protection, flags, fd, offset]: [
         }
     })?;
     p.space.set_file(range.clone(), source);
+    // That flag is how the dynamic linker maps libraries, which nobody truncates.
+    if flags & MAP_DENYWRITE == 0 {
+        p.space.mark_data(range.start);
+    }
     Ok(range.start)
 }
 
@@ -160,7 +169,7 @@ fn map_again(p: &mut Process, region: &Region, path: &Path, offset: u64) -> Resu
             let path = CString::new(path.as_os_str().as_bytes()).map_err(|_| Errno::ENOMEM)?;
             let writes = region.sharing == Sharing::Shared && region.permissions.contains(Permissions::WRITE);
             let flags = libc::O_CLOEXEC | libc::O_NONBLOCK | if writes { libc::O_RDWR } else { libc::O_RDONLY };
-            opened = HostFd::adopt(host!(p, openat, libc::AT_FDCWD, &path, flags).map_err(|_| Errno::ENOMEM)?);
+            opened = p.host.adopt(host!(p, openat, libc::AT_FDCWD, &path, flags).map_err(|_| Errno::ENOMEM)?);
             &opened
         }
     };
@@ -172,6 +181,19 @@ fn map_again(p: &mut Process, region: &Region, path: &Path, offset: u64) -> Resu
 }
 
 impl Process {
+    /// After a call, makes the pages fault that mapped files have lost. Another process may have cut them too, and the
+    /// guest can know of that only through a call.
+    pub(crate) fn follow_truncations(&mut self, call: &str) {
+        /// With more mappings than this, only the calls that are likely to matter are followed by a look.
+        const FEW: usize = 48;
+        let is_likely = || ["trunc", "open", "creat", "fallocate", "wait"].iter().any(|name| call.contains(name));
+        if self.space.file_count() <= FEW || is_likely() {
+            for range in self.space.data_files().take_while(|_| !self.host.log.is_replaying()) {
+                self.machine.memory.follow_truncation(&range);
+            }
+        }
+    }
+
     /// After a fault at `address`, past the end of a mapped file: tells whether the file has grown to hold it.
     pub(crate) fn follow_file_growth(&mut self, address: u64) -> bool {
         let Some(region) = self.machine.memory.region_at(address).cloned() else { return false };
@@ -237,6 +259,7 @@ fn mremap(p: &mut Process, [address, old_length, new_length, flags, target, _]: 
         unmap(p, new.end..old.end)?;
     }
     p.space.set_file(new.clone(), source);
+    p.space.mark_data(new.start);
     Ok(new.start)
 }
 

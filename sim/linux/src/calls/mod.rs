@@ -118,6 +118,12 @@ pub struct Call {
     pub attempt: Attempt,
 }
 
+impl Call {
+    pub fn name(&self) -> &'static str {
+        self.binding.name
+    }
+}
+
 /// What a call number means.
 #[derive(Clone, Copy)]
 struct Binding {
@@ -127,6 +133,7 @@ struct Binding {
 }
 
 /// The port's calling convention, looked up once.
+#[derive(Clone)]
 pub struct Dispatch {
     number: &'static Register,
     arguments: Vec<&'static Register>,
@@ -239,6 +246,7 @@ impl Process {
         let shown = self.options.strace.then(|| self.show_call(&call));
         self.attempt = call.attempt;
         let mut answer = (call.binding.row.handler)(self, call.args);
+        self.follow_truncations(call.name());
         if let Err(Halt::Block(wait)) = &answer
             && let Some(action) = self.interrupting_action()
         {

@@ -3,7 +3,7 @@
 use super::{Answer, Syscall, call};
 use crate::Process;
 use crate::descriptors::{Descriptor, Kind, Reach};
-use crate::host::{HostFd, host};
+use crate::host::host;
 use crate::record::Record;
 use crate::threads::{Interruption, Wait};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLPRI};
@@ -142,7 +142,7 @@ fn select(p: &mut Process, a: [u64; 6], timeout: Timeout) -> Answer {
 }
 
 fn epoll_create(p: &mut Process, flags: i32) -> Answer {
-    let epoll = HostFd::adopt(host!(p, epoll_create1, flags | libc::O_CLOEXEC)?);
+    let epoll = p.host.adopt(host!(p, epoll_create1, flags | libc::O_CLOEXEC)?);
     Ok(p.install(Descriptor::new(epoll, Kind::Stream, Reach::Inside, flags))?)
 }
 

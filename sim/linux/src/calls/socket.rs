@@ -5,7 +5,7 @@ use super::{Answer, Halt, Syscall, call};
 use crate::Process;
 use crate::access::Buffers;
 use crate::descriptors::{Descriptor, Kind, Open, Reach};
-use crate::host::{HostFd, Received, host};
+use crate::host::{Received, host};
 use crate::record::{Record, reorder, reorder_all};
 use crate::threads::{Interruption, Wait};
 use libc::{MSG_DONTWAIT, MSG_NOSIGNAL, O_CLOEXEC, O_NONBLOCK, POLLIN, POLLOUT, SOL_SOCKET};
@@ -57,14 +57,14 @@ fn socket_type(p: &Process, family: u64, guest: u64) -> Result<i32, Errno> {
 
 fn socket(p: &mut Process, a: [u64; 6]) -> Answer {
     let kind = socket_type(p, a[0], a[1])?;
-    let socket = HostFd::adopt(host!(p, socket, a[0], kind | O_CLOEXEC, a[2])?);
+    let socket = p.host.adopt(host!(p, socket, a[0], kind | O_CLOEXEC, a[2])?);
     Ok(p.install(Descriptor::new(socket, Kind::Socket, Reach::Outside, kind))?)
 }
 
 fn socketpair(p: &mut Process, a: [u64; 6]) -> Answer {
     let (kind, mut ends) = (socket_type(p, a[0], a[1])?, Record::host(8));
     host!(p, socketpair, a[0], kind | O_CLOEXEC, a[2], &mut ends)?;
-    let pair = p.install_pair([0, 4].map(|offset| HostFd::adopt(ends.get(offset, 4))), Kind::Socket, kind)?;
+    let pair = p.install_pair([0, 4].map(|offset| p.host.adopt(ends.get(offset, 4))), Kind::Socket, kind)?;
     p.store_pair(a[3], pair)
 }
 
@@ -142,7 +142,7 @@ fn accept(p: &mut Process, a: [u64; 6]) -> Answer {
         Err(Errno::EINTR) => return Err(not_ready(p, listener, POLLIN, 0)),
         result => result?,
     };
-    let socket = HostFd::adopt(socket);
+    let socket = p.host.adopt(socket);
     if a[1] != 0 {
         store_address(p, peer, a[1], a[2])?;
     }
@@ -367,7 +367,7 @@ fn control_for_guest(p: &mut Process, host: &Record, room: usize, flags: i32) ->
                 let flags = if flags & libc::MSG_CMSG_CLOEXEC != 0 { O_CLOEXEC } else { 0 };
                 // Adopting all of them closes those that do not fit.
                 let files: Vec<_> =
-                    data.as_chunks().0.iter().map(|&fd| HostFd::adopt(u32::from_le_bytes(fd).into())).collect();
+                    data.as_chunks().0.iter().map(|&fd| p.host.adopt(u32::from_le_bytes(fd).into())).collect();
                 let fds = files.into_iter().take(room / 4).map_while(|file| p.install(p.describe(file, flags)).ok());
                 data = fds.flat_map(|fd| (fd as u32).to_le_bytes()).collect();
                 cut |= data.len() < whole;

@@ -1,5 +1,6 @@
 //! New threads and processes, and their exits. A child process is a fork of isasim.
 
+use super::limits::Bound;
 use super::{Answer, Halt, Syscall, call};
 use crate::descriptors::{Descriptor, Kind, Open, Reach};
 use crate::host::{Host, HostFd, host};
@@ -27,9 +28,6 @@ pub const CALLS: &[Syscall] = &[
     }),
     call("pidfd_open", "dx", |p, a| Ok(open_pidfd(p, p.identity.to_host(a[0] as i32), p.open_flags(a[1]))?)),
 ];
-
-/// Beyond this many threads, `clone` fails with EAGAIN.
-const MAX_THREADS: usize = 100_000;
 
 /// Who the process is.
 pub struct Identity {
@@ -61,7 +59,7 @@ impl Identity {
 }
 
 /// The process's ties to its parent and children.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Family {
     /// Whether the host process is a fork, and so has no caller to return to.
     is_fork: bool,
@@ -84,12 +82,17 @@ impl Family {
         !self.children.is_empty()
     }
 
+    pub fn hosts_mut(&mut self) -> impl Iterator<Item = &mut HostFd> {
+        self.borrowers.values_mut().flat_map(|borrower| [&mut borrower.journal, &mut borrower.lifeline])
+    }
+
     pub fn ends_silently(&mut self, pid: i32) -> bool {
         self.silent.remove(&pid)
     }
 }
 
 /// A `vfork` child should run in its parent's memory. It runs in a copy, and hands back what it has written.
+#[derive(Clone)]
 pub struct Loan {
     /// Start addresses and lengths.
     writes: BTreeSet<(u64, usize)>,
@@ -114,6 +117,7 @@ impl Observer for Loan {
 }
 
 /// The parent's side of a [`Loan`].
+#[derive(Clone)]
 struct Borrower {
     pid: i32,
     journal: HostFd,
@@ -228,7 +232,12 @@ fn store_id(p: &mut Process, request: &Request, flag: i32, id: i32) {
 }
 
 fn spawn_thread(p: &mut Process, request: &Request) -> Answer {
-    if p.threads.count() >= MAX_THREADS {
+    let most = p.options.max_threads.get();
+    if p.threads.count() >= most {
+        p.warn_of_limit(
+            Bound::Threads,
+            &format!("the guest has {most} threads; raise --max-threads to let it have more"),
+        );
         return Err(Errno::EAGAIN.into());
     }
     let (own, mut thread) = (p.machine.regs.clone(), Thread::default());
@@ -244,7 +253,7 @@ fn spawn_thread(p: &mut Process, request: &Request) -> Answer {
 }
 
 fn fork(p: &mut Process, request: &Request) -> Answer {
-    let new_journal = || host!(p, memfd_create, c"vfork", MFD_CLOEXEC).map(HostFd::adopt);
+    let new_journal = || host!(p, memfd_create, c"vfork", MFD_CLOEXEC).map(|fd| p.host.adopt(fd));
     let ties = if request.has(CLONE_VFORK) { Some((new_journal()?, p.host_pipe(0)?)) } else { None };
     if request.has(CLONE_PIDFD) {
         p.store_number(request.pidfd, 4, u64::MAX)?;
@@ -273,6 +282,8 @@ fn fork(p: &mut Process, request: &Request) -> Answer {
 }
 
 fn become_child(p: &mut Process, request: &Request) -> Result<(), Errno> {
+    p.stop_recording();
+    p.keep_notes(false);
     p.family = Family { is_fork: true, ..Family::default() };
     p.identity.pid = host!(p, getpid)? as i32;
     p.threads.keep_only_current(p.identity.pid);
@@ -307,7 +318,7 @@ fn await_borrower(p: &mut Process, request: &Request) -> Answer {
 }
 
 fn open_pidfd(p: &mut Process, pid: i32, flags: i32) -> Result<u64, Errno> {
-    let pidfd = HostFd::adopt(host!(p, pidfd_open, pid, flags)?);
+    let pidfd = p.host.adopt(host!(p, pidfd_open, pid, flags)?);
     p.install(Descriptor::new(pidfd, Kind::Stream, Reach::Outside, O_CLOEXEC))
 }
 

@@ -4,15 +4,17 @@
 //! those buffers is all that the outside world can tell a guest.
 #![allow(unsafe_code)]
 
+mod log;
 mod process;
 
+pub use log::{HostFd, Position, Question};
 pub use process::{HostAction, exit, stop_by};
 
 use crate::abi::Bits;
 use crate::options::HostAccess;
 use crate::record::Record;
+use log::Log;
 use std::ffi::{CStr, CString};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use syscalls::{Errno, Sysno};
 
 #[cfg(not(all(target_os = "linux", target_endian = "little", target_pointer_width = "64")))]
@@ -39,6 +41,27 @@ pub enum Arg<'a> {
     /// A buffer: its address, and then its length as the next argument.
     InBuffer(&'a [u8]),
     OutBuffer(&'a mut [u8]),
+}
+
+impl Arg<'_> {
+    fn output(&mut self) -> Option<&mut [u8]> {
+        match self {
+            Self::Out(record) => Some(&mut record.bytes),
+            Self::OutBuffer(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+}
+
+/// A buffer as the log keeps it, without the zeros at its end.
+fn without_zeros(bytes: &[u8]) -> Vec<u8> {
+    bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)].to_vec()
+}
+
+fn refill(bytes: &mut [u8], kept: &[u8]) {
+    let (front, rest) = bytes.split_at_mut(kept.len().min(bytes.len()));
+    front.copy_from_slice(&kept[..front.len()]);
+    rest.fill(0);
 }
 
 macro_rules! arguments {
@@ -71,26 +94,8 @@ impl<'a, T: Into<Arg<'a>>> From<Option<T>> for Arg<'a> {
     }
 }
 
-/// A host descriptor, closed when dropped.
-pub struct HostFd(OwnedFd);
-
-impl HostFd {
-    /// Takes charge of the descriptor that a host call has just returned.
-    pub fn adopt(number: u64) -> Self {
-        // SAFETY: the kernel has just opened it for the caller, so nothing else owns it.
-        Self(unsafe { OwnedFd::from_raw_fd(number as i32) })
-    }
-
-    pub fn raw(&self) -> i32 {
-        self.0.as_raw_fd()
-    }
-
-    pub fn borrow(&self) -> BorrowedFd<'_> {
-        self.0.as_fd()
-    }
-}
-
 /// What came with the data of a received message.
+#[derive(Clone)]
 pub struct Received {
     /// With `MSG_TRUNC` this may be more than the buffer holds.
     pub length: usize,
@@ -104,14 +109,39 @@ pub struct Host {
     access: HostAccess,
     /// Where the host's signals arrive, once they are taken over.
     signals: Option<HostFd>,
+    pub log: Log,
 }
 
 impl Host {
     pub fn new(access: HostAccess) -> Self {
-        Self { access, signals: None }
+        Self { access, signals: None, log: Log::default() }
+    }
+
+    /// Takes charge of the descriptor that a host call has just returned.
+    pub fn adopt(&self, number: u64) -> HostFd {
+        self.log.adopt(number)
+    }
+
+    pub fn own_descriptor(&self) -> Option<&HostFd> {
+        self.signals.as_ref()
     }
 
     pub fn call(&self, name: Sysno, args: &mut [Arg]) -> Result<u64, Errno> {
+        if !self.log.is_on() {
+            return self.call_now(name, args);
+        }
+        let first = if let Some(Arg::Number(number)) = args.first() { *number as i32 } else { 0 };
+        let (result, outputs) = self.log.once(Question::Call(name, first), || {
+            let result = self.call_now(name, args);
+            let outputs: Vec<_> = args.iter_mut().filter_map(Arg::output).map(|bytes| without_zeros(bytes)).collect();
+            let size = outputs.iter().map(|bytes| bytes.len() + size_of_val(bytes)).sum();
+            ((result, outputs), size)
+        })?;
+        args.iter_mut().filter_map(Arg::output).zip(outputs).for_each(|(bytes, kept)| refill(bytes, &kept));
+        result
+    }
+
+    fn call_now(&self, name: Sysno, args: &mut [Arg]) -> Result<u64, Errno> {
         if self.access == HostAccess::Isolated && !is_harmless(name, args) {
             return Err(Errno::EPERM);
         }
@@ -137,10 +167,13 @@ impl Host {
 
     /// A host clock in nanoseconds.
     pub fn now(&self, clock: libc::clockid_t) -> u64 {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: `time` is a valid place for the result. libc's version avoids entering the kernel.
-        unsafe { libc::clock_gettime(clock, &mut time) };
-        time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+        let read = || {
+            let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+            // SAFETY: `time` is a valid place for the result. libc's version avoids entering the kernel.
+            unsafe { libc::clock_gettime(clock, &mut time) };
+            (time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64, 0)
+        };
+        self.log.once(Question::Clock, read).unwrap_or(0)
     }
 
     /// The events that occur on each `(descriptor, events)` within `timeout` nanoseconds.
@@ -168,12 +201,23 @@ impl Host {
 
     /// `recvmsg`, with room for `control_size` bytes of control messages.
     pub fn receive(&self, fd: i32, data: &mut [u8], control_size: usize, flags: i32) -> Result<Received, Errno> {
+        let (received, kept) = self.log.once(Question::Call(Sysno::recvmsg, fd), || {
+            let received = self.receive_now(fd, data, control_size, flags);
+            let length = received.as_ref().map_or(0, |received| received.length.min(data.len()));
+            let kept = if self.log.is_on() { data[..length].to_vec() } else { Vec::new() };
+            ((received, kept), length + control_size + size_of::<libc::sockaddr_storage>())
+        })?;
+        data.iter_mut().zip(kept).for_each(|(byte, kept)| *byte = kept);
+        received
+    }
+
+    fn receive_now(&self, fd: i32, data: &mut [u8], control_size: usize, flags: i32) -> Result<Received, Errno> {
         let (mut sender, mut control) = (vec![0; size_of::<libc::sockaddr_storage>()], Record::host(control_size));
         let part = |bytes: &mut [u8]| [bytes.as_mut_ptr() as u64, bytes.len() as u64];
         let vector = Record::host_words(&part(data));
         let header = [part(&mut sender), [vector.bytes.as_ptr() as u64, 1], part(&mut control.bytes), [0; 2]];
         let mut header = Record::host_words(header.as_flattened());
-        let length = self.call(Sysno::recvmsg, &mut [fd.into(), (&mut header).into(), flags.into()])? as usize;
+        let length = self.call_now(Sysno::recvmsg, &mut [fd.into(), (&mut header).into(), flags.into()])? as usize;
         sender.truncate(header.get(8, 4) as usize);
         control.bytes.truncate(header.word(5) as usize);
         Ok(Received { length, sender, control, flags: header.int(48) })

@@ -1,6 +1,6 @@
 //! Host calls that act on isasim's own process: its signals, fork, exec and exit.
 
-use super::{Host, HostFd};
+use super::{Host, HostFd, Question};
 use crate::options::HostAccess;
 use crate::record::Record;
 use crate::signal::{Signal, SignalSet};
@@ -72,7 +72,7 @@ impl Host {
         let all = Record::host_words(&[u64::MAX]);
         let flags = libc::SFD_CLOEXEC | libc::SFD_NONBLOCK;
         let queue = self.call(Sysno::signalfd4, &mut [(-1).into(), (&all).into(), 8.into(), flags.into()])?;
-        self.signals = Some(HostFd::adopt(queue));
+        self.signals = Some(self.adopt(queue));
         // Rust's runtime has ignored SIGPIPE before we could look, so it counts as not ignored.
         let ignored = SignalSet::from_host_bits(u64::MAX).iter();
         Ok((mask, ignored.filter(|&signal| signal != Signal::PIPE && swap_action(signal, None)).collect()))
@@ -142,7 +142,8 @@ impl Host {
         }
         // SAFETY: the child only goes on simulating, for which it needs no other thread, and libc keeps the
         // allocator usable across a fork.
-        Errno::result(unsafe { libc::fork() }).map(|pid| (pid != 0).then_some(pid))
+        let pid = self.log.once(Question::Act, || (Errno::result(unsafe { libc::fork() }), 0))??;
+        Ok((pid != 0).then_some(pid))
     }
 
     /// Replaces this process with a host program. Each `(host, guest)` pair in `descriptors` is open in it under
@@ -182,7 +183,8 @@ impl Host {
     fn renumber(&self, descriptors: &[(i32, i32)]) -> Result<Vec<(i32, Option<Displaced>)>, Errno> {
         let above = descriptors.iter().map(|pair| pair.1 + 1).fold(3, i32::max);
         let copy = |fd: i32| {
-            self.call(Sysno::fcntl, &mut [fd.into(), libc::F_DUPFD_CLOEXEC.into(), above.into()]).map(HostFd::adopt)
+            self.call(Sysno::fcntl, &mut [fd.into(), libc::F_DUPFD_CLOEXEC.into(), above.into()])
+                .map(|fd| self.adopt(fd))
         };
         let sources = descriptors.iter().map(|pair| copy(pair.0)).collect::<Result<Vec<_>, _>>()?;
         let closed = (0..3).filter(|&number| descriptors.iter().all(|pair| pair.1 != number));

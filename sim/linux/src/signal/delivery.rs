@@ -48,7 +48,7 @@ impl AltStack {
 }
 
 /// Signals that wait for delivery, oldest first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Pending(Vec<SignalInfo>);
 
 impl Pending {
@@ -87,6 +87,7 @@ impl Pending {
 }
 
 /// The signal state that all threads share.
+#[derive(Clone)]
 pub struct Signals {
     actions: [Action; 128],
     pub pending: Pending,
@@ -395,7 +396,7 @@ impl Process {
             self.say(&format!("[{}] --- {signal} at {:#x} ---", self.threads.current_id(), self.pc()));
         }
         match action.handler {
-            SIG_DFL if signal.stops() && self.host.signal_fd().is_some() => host::stop_by(signal),
+            SIG_DFL if signal.stops() && self.host.signal_fd().is_some() => self.host.log.act(|| host::stop_by(signal)),
             SIG_DFL if signal.stops() => {}
             SIG_DFL => self.end(Exit::Signal(signal)),
             _ => {
