@@ -18,6 +18,7 @@ use isasim_sim::strict::Suppression;
 use isasim_sim::{Error, Target};
 use tempfile::TempDir;
 
+use crate::gdb;
 use crate::output::say;
 use crate::tracing::TraceOptions;
 
@@ -62,9 +63,12 @@ pub struct Args {
     /// Stop after this many instructions
     #[arg(long, value_name = "N")]
     max_insns: Option<u64>,
-    /// Stop if the guest maps more writable memory than this, such as 512M or 2G
+    /// Stop if the guest maps more writable memory than this, such as 512M or 2G; else mappings past 256G fail
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_memory: Option<u64>,
+    /// The most threads that the guest can have
+    #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_MAX_THREADS)]
+    max_threads: NonZeroUsize,
     /// Look here first for the dynamic linker, libraries and other absolute paths
     #[arg(long, value_name = "DIR", value_parser = parse_directory)]
     sysroot: Option<PathBuf>,
@@ -77,6 +81,12 @@ pub struct Args {
     /// Count each instruction under its call stack, for `go tool pprof`
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+    /// Wait for GDB at PORT (on loopback), HOST:PORT, or the path of a Unix socket
+    #[arg(long, value_name = "ADDRESS", conflicts_with_all = ["seeds", "strict", "trace", "profile"])]
+    gdb: Option<gdb::Address>,
+    /// The most memory for GDB's reverse execution; past it the oldest history goes [default: 512M]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, requires = "gdb")]
+    max_history: Option<u64>,
     #[command(flatten)]
     tracing: TraceOptions,
     /// The target's file, which --seeds builds once for all its runs
@@ -141,6 +151,7 @@ impl Args {
         };
         (options.seed, options.cpus, options.quantum) = (self.seed, self.cpus, self.quantum);
         (options.max_instructions, options.max_memory, options.strace) = (self.max_insns, self.max_memory, self.strace);
+        options.max_threads = self.max_threads;
         options
     }
 }
@@ -178,9 +189,16 @@ fn run(args: &Args, program: &Program) -> Result<Exit, Error> {
     let start = Instant::now();
     let environment = std::env::vars_os().map(|(name, value)| [name, value].join("=".as_ref())).collect();
     let command = Command { path: program.path.clone(), arguments: args.command.clone(), environment };
-    let mut process = Process::start(&command, args.options())
-        .map_err(|error| Error::Input(format!("{}: {error}", args.command[0].display())))?;
-    let exit = watch::run(&mut process, args)?;
+    let load = |options| {
+        Process::start(&command, options)
+            .map_err(|error| Error::Input(format!("{}: {error}", args.command[0].display())))
+    };
+    let (process, exit) = match &args.gdb {
+        Some(address) => gdb::serve(address, load, args.options(), args.max_history)?,
+        None => {
+            load(args.options()).and_then(|mut process| watch::run(&mut process, args).map(|exit| (process, exit)))?
+        }
+    };
     if args.stats {
         let (instructions, seconds, counts) =
             (process.instructions(), start.elapsed().as_secs_f64(), process.statistics());
