@@ -145,6 +145,10 @@ fn read_feature(cpu: Cpu, &(feature, rows): &Feature) -> Option<Vec<Shown>> {
                 ty => ty.into(),
             };
             let offset = words.get(4).map_or(Some(0), |offset| offset.parse().ok())?;
+            // GDB takes 32-bit floats for the halves of doubles, whatever mode the program has picked.
+            let is_upper_half = ty == "ieee_single" && number % 2 == 1;
+            let (source, offset) =
+                if is_upper_half { (cpu.register(&format!("f{}", number - 1)), 4) } else { (source, offset) };
             registers.push(Shown { feature, name, source, offset, size: bits / 8, ty });
         }
     }

@@ -1,6 +1,6 @@
 //! How instructions, their effects and values are written.
 
-use isasim_core::{Access, Insn, Register, RegisterClass};
+use isasim_core::{Access, Cpu, Insn, Register, RegisterClass};
 use isasim_sim::debug::{Datum, Executed};
 use isasim_sim::{Type, Value};
 
@@ -35,10 +35,13 @@ pub fn hex_number(bytes: &[u8]) -> String {
 }
 
 /// The flags that are set, and the wider fields that are not zero.
-fn fields(register: &Register, value: u64) -> String {
+fn fields(cpu: Cpu, register: &Register, value: u64) -> String {
     let field = |&(name, low, width): &(&str, u8, u8)| match value >> low & u64::MAX >> (64 - width) {
         0 => None,
         _ if width == 1 => Some(name.to_owned()),
+        value if let Some(part) = cpu.register(name).filter(|part| !part.fields.is_empty()) => {
+            Some(format!("{name}={}", fields(cpu, part, value)))
+        }
         value => Some(format!("{name}={value}")),
     };
     format!("[{}]", register.fields.iter().filter_map(field).collect::<Vec<_>>().join(" "))
@@ -91,7 +94,7 @@ impl Session {
         match Datum::in_register(self.debugger.cpu(), register, bytes) {
             Datum::Float(value) => format!("{} ({value:?})", hex_number(bytes)),
             Datum::Integer { value, .. } if !register.fields.is_empty() => {
-                format!("{value:#x} {}", fields(register, value as u64))
+                format!("{value:#x} {}", fields(self.debugger.cpu(), register, value as u64))
             }
             Datum::Integer { value, size } if is_thorough || value.unsigned_abs() < 1 << 20 => {
                 self.integer(value, size)
