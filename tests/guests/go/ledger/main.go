@@ -18,7 +18,6 @@ import (
 
 var (
 	total   int64
-	spins   int64
 	opening [8]byte
 	lock    sync.Mutex
 	litter  [][]byte
@@ -76,18 +75,11 @@ func main() {
 	case "spin":
 		fmt.Println("spinning")
 		for {
-			spins++
 		}
 	case "wait":
-		reader, writer, err := os.Pipe()
-		check(err)
-		// The child ends when its parent has gone.
-		child := exec.Command("cat")
-		child.Stdin = reader
-		check(child.Start())
 		fmt.Println("waiting")
-		check(child.Wait())
-		runtime.KeepAlive(writer)
+		_, err := os.Stdin.Read(opening[:])
+		check(err)
 	}
 	rounds := 3
 	if len(os.Args) > 2 {
