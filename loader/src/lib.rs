@@ -24,7 +24,7 @@ pub use dwarf::SourceLine;
 pub use error::{LoadError, SymbolError};
 pub use go::GoVersion;
 pub use image::{Image, Kind, ProgramHeaders, Segment, TlsTemplate};
-pub use limit::{DEFAULT_SIZE_LIMIT, read_file, set_size_limit};
+pub use limit::{DEFAULT_SIZE_LIMIT, read_file, set_size_limit, size_limit};
 pub use link::{CodeRelocation, Filling, Import, IrelativeSlot};
 pub use pclntab::GoFunction;
 pub use signature::{Language, Parameter, Pointee, Signature, Type};

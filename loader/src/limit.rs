@@ -15,8 +15,12 @@ pub fn set_size_limit(bytes: u64) {
     LARGEST.store(bytes, Ordering::Relaxed);
 }
 
+pub fn size_limit() -> u64 {
+    LARGEST.load(Ordering::Relaxed)
+}
+
 pub(crate) fn check(what: &'static str, size: u64) -> Result<(), LoadError> {
-    let limit = LARGEST.load(Ordering::Relaxed);
+    let limit = size_limit();
     if size <= limit { Ok(()) } else { Err(LoadError::TooLarge { what, size, limit }) }
 }
 

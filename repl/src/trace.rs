@@ -1,6 +1,6 @@
 //! `isasim trace`: showing, counting and comparing recorded traces.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::io::{self, Write};
 use std::ops::Range;
@@ -36,6 +36,7 @@ enum Command {
 
 /// Print a trace, or convert it
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  isasim trace show --only runtime.memmove -o memmove.jsonl a.trace")]
 struct Show {
     /// Keep only this function; give it again for more
     #[arg(long, value_name = "SYMBOL")]
@@ -55,6 +56,7 @@ struct Show {
 
 /// Count a trace's instructions by mnemonic, function and CPU feature
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  isasim trace stats a.trace")]
 struct Stats {
     /// Print one JSON object
     #[arg(long)]
@@ -65,10 +67,14 @@ struct Stats {
 
 /// Find where two traces first part
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  isasim trace diff old.trace new.trace")]
 struct Diff {
     /// Compare only which instructions run, and not their values
     #[arg(long)]
     path_only: bool,
+    /// Count an address that has moved as a difference
+    #[arg(long, conflicts_with = "path_only")]
+    exact: bool,
     /// How many instructions to show before the difference
     #[arg(long, value_name = "N", default_value_t = 5)]
     context: usize,
@@ -80,6 +86,10 @@ struct Diff {
 }
 
 type Ending = Result<ExitCode, Box<dyn Error>>;
+
+fn open(path: &Path) -> Result<Reader, isasim_traces::Error> {
+    Reader::with_limit(path, isasim_loader::size_limit())
+}
 
 /// Says so if the trace was cut.
 fn is_cut(reader: &Reader) -> bool {
@@ -103,8 +113,8 @@ impl Show {
     }
 
     fn execute(mut self) -> Ending {
-        self.only.iter_mut().for_each(|name| *name = name.replace('·', "."));
-        let mut reader = Reader::open(&self.file)?;
+        self.only.iter_mut().for_each(|name| *name = name.replace('·', ".").replace('∕', "/"));
+        let mut reader = open(&self.file)?;
         match &self.output {
             Some(path) => self.convert(&mut reader, path)?,
             None => self.print(&mut reader)?,
@@ -116,13 +126,21 @@ impl Show {
         if is_same_file(path, &self.file) {
             return Err(format!("{} is the trace that is being read; write to another file", path.display()).into());
         }
-        let mut writer = Writer::create(path, reader.header())?;
+        // A file that is there stays until its successor is whole.
+        let path = &std::path::absolute(path)?;
+        let folder = path
+            .parent()
+            .filter(|_| path.is_file() && !path.is_symlink())
+            .and_then(|parent| tempfile::tempdir_in(parent).ok());
+        let draft = folder.as_ref().zip(path.file_name()).map(|(folder, name)| folder.path().join(name));
+        let mut writer = Writer::create(draft.as_ref().unwrap_or(path), reader.header())?;
         while let Some(record) = reader.read()? {
             if self.keeps(record) {
                 writer.write(record)?;
             }
         }
-        Ok(if is_cut(reader) { writer.leave_cut() } else { writer.finish() }?)
+        if is_cut(reader) { writer.leave_cut() } else { writer.finish() }?;
+        Ok(draft.map_or(Ok(()), |draft| std::fs::rename(draft, path))?)
     }
 
     fn print(&self, reader: &mut Reader) -> Result<(), Box<dyn Error>> {
@@ -173,15 +191,23 @@ impl Tally {
 impl Stats {
     fn execute(self) -> Ending {
         const SHOWN: usize = 20;
-        let mut reader = Reader::open(&self.file)?;
+        let mut reader = open(&self.file)?;
         let cpu = isasim_decoders::cpu(reader.header().port, &reader.header().cpu)?;
-        let mut sites: HashMap<u64, Vec<(Rc<Site>, u64)>> = HashMap::new();
+        let ([mut mix, mut symbols, mut features], mut used) = (<[Tally; 3]>::default(), Features::empty());
+        let mut tally = |(site, count): (Rc<Site>, u64)| {
+            mix.add(site.text.split_whitespace().next().unwrap_or_default(), count);
+            symbols.add(site.symbol.as_ref().map_or("?", |(name, _)| name), count);
+            let needs = cpu.decode(site.pc, &site.bytes).map(|insn| cpu.isa().decoder.form(insn.form).needs);
+            used |= needs.unwrap_or_default();
+            cpu.describe(needs.unwrap_or_default()).for_each(|feature| features.add(feature.names[0], count));
+        };
+        // Counts gather here by address, and are tallied when another instruction wants their place.
+        let mut recent: Vec<Option<(Rc<Site>, u64)>> = vec![None; 1 << 16];
         let [mut total, mut reads, mut writes, mut calls, mut signals, mut faults] = [0u64; 6];
         while let Some(record) = reader.read()? {
-            let here = sites.entry(record.site.pc).or_default();
-            match here.iter_mut().find(|(site, _)| *site == record.site) {
-                Some((_, count)) => *count += 1,
-                None => here.push((record.site.clone(), 1)),
+            match &mut recent[usize::from((record.site.pc ^ record.site.pc >> 16) as u16)] {
+                Some((site, count)) if *site == record.site => *count += 1,
+                place => place.replace((record.site.clone(), 1)).into_iter().for_each(&mut tally),
             }
             total += 1;
             for effect in record.effects.iter() {
@@ -196,14 +222,7 @@ impl Stats {
                 } += u64::from(!event.text.ends_with(" waits"));
             }
         }
-        let ([mut mix, mut symbols, mut features], mut used) = (<[Tally; 3]>::default(), Features::empty());
-        for (site, count) in sites.into_values().flatten() {
-            mix.add(site.text.split_whitespace().next().unwrap_or_default(), count);
-            symbols.add(site.symbol.as_ref().map_or("?", |(name, _)| name), count);
-            let needs = cpu.decode(site.pc, &site.bytes).map(|insn| cpu.isa().decoder.form(insn.form).needs);
-            used |= needs.unwrap_or_default();
-            cpu.describe(needs.unwrap_or_default()).for_each(|feature| features.add(feature.names[0], count));
-        }
+        recent.into_iter().flatten().for_each(tally);
         let (model, cut) = (cpu.oldest_model_with(used).map(|model| model.names[0]), is_cut(&reader));
         if self.json {
             let report = json!({
@@ -230,8 +249,12 @@ impl Stats {
 
 impl Diff {
     fn execute(self) -> Ending {
-        let (mut first, mut second) = (Reader::open(&self.first)?, Reader::open(&self.second)?);
-        let scope = if self.path_only { Scope::Path } else { Scope::Effects };
+        let (mut first, mut second) = (open(&self.first)?, open(&self.second)?);
+        let scope = match (self.path_only, self.exact) {
+            (true, _) => Scope::Path,
+            (_, true) => Scope::Exact,
+            _ => Scope::Effects,
+        };
         let comparison = compare(&mut first, &mut second, scope, self.context)?;
         let (agreed, cut) = (comparison.agreed, is_cut(&first) | is_cut(&second));
         let Some(divergence) = comparison.divergence else {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use isasim_core::Port;
-use isasim_tests::{build_go, isasim, output, root};
+use isasim_tests::{build_go, clang, isasim, output, ports, root, succeed};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -126,6 +126,26 @@ fn diff_lets_a_function_and_its_return_addresses_move() {
     }
     folder.isasim(0, "trace diff a b");
     folder.isasim(1, "trace diff a c");
+}
+
+#[test]
+fn diff_sees_through_moved_code_and_data_to_a_changed_constant() {
+    let folder = Folder::new();
+    let source = "#if MOVED\nint pad[9001] = {1};\nint first(int i) { return pad[i] + pad[i + 5]; }\n#endif\n\
+                  int table[] = {3, 5, 7};\n__attribute__((noinline)) int at(int i) { return table[i]; }\n\
+                  int (*volatile hook)(int) = at;\nint f(int i) { return (at(i) + hook(0)) ^ KEY; }\n";
+    fs::write(folder.path("f.c"), source).unwrap();
+    for port in ports() {
+        for (name, moved, key) in [("old", 0, 9), ("moved", 1, 9), ("wrong", 1, 11)] {
+            let flags = format!("-O1 -fno-pic -c f.c -DMOVED={moved} -DKEY={key}");
+            succeed(clang(port).current_dir(&folder.0).args(flags.split(' ')));
+            folder.isasim(0, &format!("call --trace {name}.trace f.o f 1"));
+        }
+        folder.isasim(0, "trace diff old.trace moved.trace");
+        folder.isasim(1, "trace diff --exact old.trace moved.trace");
+        let (text, _) = folder.isasim(1, "trace diff old.trace wrong.trace");
+        assert!(text.contains(", at f+") && !text.contains("paths part"), "{port}: {text}");
+    }
 }
 
 #[test]

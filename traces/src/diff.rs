@@ -2,19 +2,19 @@
 
 use std::collections::VecDeque;
 
-use isasim_core::Endian;
-use rustc_hash::FxHashSet;
-
+use crate::moves::Moves;
 use crate::text::push_effect;
-use crate::{Effect, Error, EventKind, Place, Reader, Record};
+use crate::{Effect, Error, EventKind, Reader, Record};
 
 /// What must agree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// Which instructions run, and whether they fault.
     Path,
-    /// That, and the registers written and the memory accessed.
+    /// That, and the registers written and the memory accessed, but for addresses that have moved between builds.
     Effects,
+    /// The same with no exception.
+    Exact,
 }
 
 /// What [`compare`] found.
@@ -35,8 +35,8 @@ pub struct Divergence {
 
 /// Reads both traces up to their first difference, and keeps `context` records from before it.
 pub fn compare(first: &mut Reader, second: &mut Reader, scope: Scope, context: usize) -> Result<Comparison, Error> {
-    let endians = [first.header().port.endian(), second.header().port.endian()];
-    let (mut judge, mut before) = (Judge { scope, endians, returns: FxHashSet::default() }, VecDeque::new());
+    let (mut judge, mut before) =
+        (Judge { scope, moves: Moves::new([first.header(), second.header()]) }, VecDeque::new());
     let mut agreed = 0;
     loop {
         let records = [first.read()?, second.read()?];
@@ -61,9 +61,7 @@ pub fn compare(first: &mut Reader, second: &mut Reader, scope: Scope, context: u
 
 struct Judge {
     scope: Scope,
-    endians: [Endian; 2],
-    /// The addresses, in each trace, that calls return to.
-    returns: FxHashSet<[u64; 2]>,
+    moves: Moves,
 }
 
 impl Judge {
@@ -76,30 +74,15 @@ impl Judge {
         } else if self.scope == Scope::Path {
             return None;
         }
-        let next = [a, b].map(|record| record.site.pc.wrapping_add(record.site.bytes.len() as u64));
+        let sites = [&*a.site, &*b.site];
         let (mut left, mut right) = (a.effects.iter(), b.effects.iter());
         loop {
             match [left.next(), right.next()] {
                 [None, None] => return None,
-                [Some(a), Some(b)] if a == b || self.is_return_address([a, b], next) => {}
+                [Some(a), Some(b)] if a == b || self.scope == Scope::Effects && self.moves.explains(sites, [a, b]) => {}
                 [a, b] => return Some(format!("{} against {}", show(a), show(b))),
             }
         }
-    }
-
-    /// Whether the effects differ only as one return address does between two builds.
-    fn is_return_address(&mut self, effects @ [a, b]: [Effect<'_>; 2], next: [u64; 2]) -> bool {
-        if (a.place, a.address, a.bytes.len()) != (b.place, b.address, b.bytes.len()) || a.bytes.len() > 8 {
-            return false;
-        }
-        let endian =
-            |side: usize| if matches!(a.place, Place::Register(_)) { Endian::Little } else { self.endians[side] };
-        let values = [0, 1].map(|side| endian(side).read(effects[side].bytes));
-        // A call links to the next instruction, or to the one after its delay slot.
-        if values == next || values == next.map(|address| address.wrapping_add(4)) {
-            self.returns.insert(values);
-        }
-        self.returns.contains(&values)
     }
 }
 

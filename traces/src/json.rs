@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::Deserialize;
 
 use crate::text::{push_hex, push_number};
-use crate::{Event, FORMAT, Header, Place, Record, Site, VERSION, damaged};
+use crate::{Event, FORMAT, Header, Layout, Place, Record, Site, VERSION, damaged};
 
 /// Ends a line. Lines are left open until it is known whether another follows.
 pub(crate) fn close(out: &mut Vec<u8>, last: bool) {
@@ -20,7 +20,15 @@ fn push_string(out: &mut Vec<u8>, before: &str, text: &str) -> io::Result<()> {
 
 pub(crate) fn open_header(out: &mut Vec<u8>, header: &Header) -> io::Result<()> {
     write!(out, r#"{{"format":"{FORMAT}","version":{VERSION},"port":"{}""#, header.port)?;
-    push_string(out, r#","cpu":"#, &header.cpu)
+    push_string(out, r#","cpu":"#, &header.cpu)?;
+    let Some(Layout { program: [start, end], stack }) = header.layout else { return Ok(()) };
+    write!(out, r#","program":["{start:#x}","{end:#x}"],"stack":"{stack:#x}""#)
+}
+
+pub(crate) fn parse_layout(header: &serde_json::Value) -> Option<Layout> {
+    let number = |value: &serde_json::Value| address(value.as_str()?).ok();
+    let program = [number(&header["program"][0])?, number(&header["program"][1])?];
+    Some(Layout { program, stack: number(&header["stack"])? })
 }
 
 pub(crate) fn open_record(out: &mut Vec<u8>, record: &Record) -> io::Result<()> {
@@ -99,7 +107,10 @@ enum Op {
 }
 
 fn digits(text: &str) -> io::Result<&str> {
-    text.strip_prefix("0x").filter(|rest| !rest.is_empty()).ok_or_else(|| damaged(format!("{text:?} is no 0x number")))
+    text.strip_prefix("0x")
+        .or(text.strip_prefix("0X"))
+        .filter(|rest| !rest.is_empty())
+        .ok_or_else(|| damaged(format!("{text:?} is no 0x number")))
 }
 
 fn address(text: &str) -> io::Result<u64> {

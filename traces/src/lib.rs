@@ -4,6 +4,7 @@
 mod binary;
 mod diff;
 mod json;
+mod moves;
 mod read;
 mod record;
 mod text;
@@ -11,7 +12,7 @@ mod write;
 
 pub use diff::{Comparison, Divergence, Scope, compare};
 pub use read::Reader;
-pub use record::{Effect, Effects, Event, EventKind, Header, Place, Record, Site};
+pub use record::{Effect, Effects, Event, EventKind, Header, Layout, Place, Record, Site};
 pub use text::Listing;
 pub use write::Writer;
 
@@ -32,6 +33,10 @@ impl Error {
     fn new(path: &std::path::Path, why: impl ToString) -> Self {
         Self { path: path.into(), why: why.to_string() }
     }
+}
+
+fn too_large(limit: u64) -> std::io::Error {
+    std::io::Error::other(format!("reading on would take over {limit} bytes of memory; --max-file-size allows more"))
 }
 
 fn damaged(what: impl ToString) -> std::io::Error {

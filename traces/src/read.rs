@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::{Error, FORMAT, Header, Record, VERSION, binary, damaged, json};
+use crate::{Error, FORMAT, Header, Record, VERSION, binary, damaged, json, too_large};
 
 enum Input {
     Json(BufReader<File>, Vec<u8>),
@@ -28,17 +28,34 @@ pub struct Reader {
     state: State,
     record: Record,
     count: u64,
+    limit: u64,
+}
+
+/// Reads the next line that is not blank.
+fn next_line(file: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<()> {
+    loop {
+        line.clear();
+        if file.read_until(b'\n', line)? == 0 || !line.trim_ascii().is_empty() {
+            return Ok(());
+        }
+    }
 }
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        Self::start(path).map_err(|error| Error::new(path, error))
+        Self::with_limit(path, 2 << 30)
     }
 
-    fn start(path: &Path) -> io::Result<Self> {
+    /// A trace may be of any length, but is refused if reading it would take about `limit` bytes of memory.
+    pub fn with_limit(path: &Path, limit: u64) -> Result<Self, Error> {
+        Self::start(path, limit).map_err(|error| Error::new(path, error))
+    }
+
+    fn start(path: &Path, limit: u64) -> io::Result<Self> {
         const MAX_HEADER: u64 = 1 << 16;
         let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
-        (&mut file).take(MAX_HEADER).read_until(b'\n', &mut line)?;
+        next_line(&mut (&mut file).take(MAX_HEADER), &mut line)?;
+        line.drain(..if line.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
         if line.starts_with(format!("# {FORMAT} ").as_bytes()) {
             return Err(damaged("a .txt trace is only for people to read; record to a .trace or .jsonl file instead"));
         }
@@ -52,15 +69,16 @@ impl Reader {
         let header = Header {
             port: first["port"].as_str().unwrap_or_default().parse().map_err(damaged)?,
             cpu: first["cpu"].as_str().unwrap_or("max").into(),
+            layout: json::parse_layout(&first),
         };
         let input = if first["encoding"] == "binary" {
-            let decoder = Box::new(binary::Decoder::new(header.port.endian()));
+            let decoder = Box::new(binary::Decoder::new(header.port.endian(), limit));
             Input::Binary(BufReader::new(zstd::Decoder::with_buffer(file)?), decoder)
         } else {
             Input::Json(file, line)
         };
         let state = if first["last"] == true { State::Whole } else { State::Reading };
-        Ok(Self { path: path.into(), header, input, state, record: Record::default(), count: 0 })
+        Ok(Self { path: path.into(), header, input, state, record: Record::default(), count: 0, limit })
     }
 
     pub fn header(&self) -> &Header {
@@ -80,7 +98,8 @@ impl Reader {
             Ok(false) => self.state = State::Whole,
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => self.state = State::Cut,
             Err(error) => {
-                let why = format!("the trace is damaged after {} instructions: {error}", self.count);
+                let why = format!("the trace is damaged after {} instructions: {error}", self.count)
+                    .replace(char::is_control, " ");
                 return Err(Error::new(&self.path, why));
             }
         }
@@ -91,8 +110,11 @@ impl Reader {
         match &mut self.input {
             Input::Binary(stream, decoder) => decoder.next(stream, &mut self.record),
             Input::Json(file, line) => {
-                line.clear();
-                file.read_until(b'\n', line)?;
+                let mut file = file.take(self.limit);
+                next_line(&mut file, line)?;
+                if file.limit() == 0 {
+                    return Err(too_large(self.limit));
+                }
                 match json::parse_record(line, &mut self.record) {
                     Ok(true) => self.state = State::Whole,
                     Ok(false) => {}

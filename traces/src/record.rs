@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use isasim_core::Port;
+use isasim_core::{Endian, Port};
 use serde::{Deserialize, Serialize};
 
 /// What a trace was made on.
@@ -11,6 +11,15 @@ pub struct Header {
     pub port: Port,
     /// The `--cpu` value.
     pub cpu: String,
+    pub layout: Option<Layout>,
+}
+
+/// Where things lay when a trace started, by which two builds' addresses are told from their other values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// The program's lowest address, and the one after its highest.
+    pub program: [u64; 2],
+    pub stack: u64,
 }
 
 /// An instruction at its address, which is the same each time that it runs.
@@ -53,33 +62,47 @@ pub struct Effect<'a> {
 /// The effects of one instruction: its accesses in order, and then its registers.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Effects {
-    entries: Vec<(Place, u64, usize)>,
-    bytes: Vec<u8>,
+    /// Each one's place, address and length.
+    pub(crate) entries: Vec<(Place, u64, usize)>,
+    /// Their bytes, each filled up to whole words with zeros.
+    pub(crate) words: Vec<[u8; 8]>,
 }
 
 impl Effects {
+    #[inline]
     pub fn clear(&mut self) {
         self.entries.clear();
-        self.bytes.clear();
+        self.words.clear();
     }
 
-    pub fn push(&mut self, place: Place, address: u64, bytes: &[u8]) {
+    #[inline]
+    pub fn push(&mut self, place: Place, address: u64, mut bytes: &[u8]) {
         let mut len = bytes.len();
-        let start = self.bytes.len();
-        self.bytes.extend_from_slice(bytes);
         if matches!(place, Place::Register(_)) {
-            len = if len <= 8 { 8 } else { bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0) / 8 * 8 + 8 };
-            self.bytes.resize(start + len, 0);
+            len = bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0) / 8 * 8 + 8;
+            bytes = if bytes.is_empty() { &[0] } else { &bytes[..len.min(bytes.len())] };
+        }
+        let (whole, rest) = bytes.as_chunks();
+        whole.iter().for_each(|word| self.words.push(*word));
+        if !rest.is_empty() {
+            self.words.push(Endian::Little.read(rest).to_le_bytes());
         }
         self.entries.push((place, address, len));
     }
 
+    /// The same for a register of up to 64 bits.
+    #[inline]
+    pub fn push_register(&mut self, name: &Rc<str>, value: u64) {
+        self.words.push(value.to_le_bytes());
+        self.entries.push((Place::Register(name.clone()), 0, 8));
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Effect<'_>> {
-        let mut rest = self.bytes.as_slice();
+        let mut rest = self.words.as_slice();
         self.entries.iter().map(move |(place, address, len)| {
-            let (bytes, after) = rest.split_at(*len);
+            let (words, after) = rest.split_at(len.div_ceil(8));
             rest = after;
-            Effect { place, address: *address, bytes }
+            Effect { place, address: *address, bytes: &words.as_flattened()[..*len] }
         })
     }
 }

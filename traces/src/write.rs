@@ -20,34 +20,48 @@ pub struct Writer {
     path: PathBuf,
     output: Output,
     buffer: Vec<u8>,
+    /// What goes before the compressed part, until the file has been started.
+    lead: Option<Vec<u8>>,
 }
 
 impl Writer {
+    /// A file that is there already keeps its content until there is something to write.
     pub fn create(path: &Path, header: &Header) -> Result<Self, Error> {
-        let mut buffer = Vec::new();
-        let mut open = || match path.extension().and_then(|ending| ending.to_str()) {
+        let (mut buffer, mut lead) = (Vec::new(), Vec::new());
+        let file = || File::options().write(true).create(true).truncate(false).open(path);
+        let mut open = || match path.extension().map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
             Some("txt") => {
                 writeln!(buffer, "{}", Listing::heading(header))?;
-                Ok(Output::Text(File::create(path)?, Listing::default()))
+                Ok(Output::Text(file()?, Listing::default()))
             }
             Some("jsonl") => {
                 json::open_header(&mut buffer, header)?;
-                Ok(Output::Json(File::create(path)?))
+                Ok(Output::Json(file()?))
             }
             Some("trace") => {
-                let (mut file, mut line) = (File::create(path)?, Vec::new());
-                json::open_header(&mut line, header)?;
-                line.extend(br#","encoding":"binary""#);
-                json::close(&mut line, false);
-                file.write_all(&line)?;
-                let mut stream = zstd::Encoder::new(file, 3)?;
+                json::open_header(&mut lead, header)?;
+                lead.extend(br#","encoding":"binary""#);
+                json::close(&mut lead, false);
+                let mut stream = zstd::Encoder::new(file()?, 1)?;
                 stream.include_checksum(true)?;
                 Ok(Output::Binary(stream, Box::new(binary::Encoder::new(header.port.endian()))))
             }
             _ => Err(io::Error::other("its name must end in .txt (to read), .jsonl (for scripts) or .trace (compact)")),
         };
         let output = open().map_err(|error| Self::error(path, error))?;
-        Ok(Self { path: path.into(), output, buffer })
+        Ok(Self { path: path.into(), output, buffer, lead: Some(lead) })
+    }
+
+    /// Empties the file, unless it is a pipe or device, and starts it.
+    fn begin(&mut self, lead: &[u8]) -> io::Result<()> {
+        let file = match &mut self.output {
+            Output::Text(file, _) | Output::Json(file) => file,
+            Output::Binary(stream, _) => stream.get_mut(),
+        };
+        if file.metadata()?.is_file() {
+            file.set_len(0)?;
+        }
+        file.write_all(lead)
     }
 
     fn error(path: &Path, error: io::Error) -> Error {
@@ -73,6 +87,9 @@ impl Writer {
 
     /// Hands what has gathered to the file.
     pub fn flush(&mut self) -> Result<(), Error> {
+        if let Some(lead) = self.lead.take() {
+            self.begin(&lead).map_err(|error| Self::error(&self.path, error))?;
+        }
         let file: &mut dyn Write = match &mut self.output {
             Output::Text(file, _) | Output::Json(file) => file,
             Output::Binary(stream, _) => stream,

@@ -1,20 +1,21 @@
 //! Recording what a process does, instruction by instruction.
 
+mod registers;
 mod sites;
 #[cfg(test)]
 mod tests;
 
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
-use std::rc::Rc;
 
-use isasim_core::{Access, Cpu, Delay, Insn, JumpKind, Reg, Register, Regs, Transfer, Trap};
+use isasim_core::{Access, Delay, Insn, JumpKind, Regs, Transfer, Trap};
 use isasim_engine::{Observer, Step};
 use isasim_linux::{Exit, Outcome, Process, Until};
-use isasim_traces::{Event, EventKind, Header, Place, Record, Writer};
+use isasim_traces::{Event, EventKind, Header, Layout, Place, Record, Writer};
 use rustc_hash::FxHashMap;
 
 use crate::Error;
+use registers::RegisterMap;
 use sites::Sites;
 
 /// Which instructions a trace records: those that meet every condition given.
@@ -58,39 +59,6 @@ enum Pause {
     Failed(isasim_traces::Error),
 }
 
-/// The registers that depend on each slot.
-struct RegisterMap {
-    cpu: Cpu,
-    registers: Vec<(Rc<str>, &'static Register)>,
-    by_slot: Vec<Vec<usize>>,
-    written: Vec<usize>,
-    value: Vec<u8>,
-}
-
-impl RegisterMap {
-    fn new(cpu: Cpu) -> Self {
-        let state = cpu.registers().iter().filter(|register| !register.is_view && !register.is_zero());
-        let registers: Vec<(Rc<str>, _)> = state.map(|register| (register.name.as_str().into(), register)).collect();
-        let mut by_slot = vec![Vec::new(); Reg::COUNT];
-        for (index, (_, register)) in registers.iter().enumerate() {
-            register.slots().into_iter().for_each(|slot| by_slot[slot.index()].push(index));
-        }
-        Self { cpu, registers, by_slot, written: Vec::new(), value: Vec::new() }
-    }
-
-    fn record(&mut self, step: &Step<'_>, record: &mut Record) {
-        self.written.clear();
-        step.written.iter().for_each(|slot| self.written.extend_from_slice(&self.by_slot[slot.index()]));
-        self.written.sort_unstable();
-        self.written.dedup();
-        for (name, register) in self.written.iter().map(|&index| &self.registers[index]) {
-            self.value.resize(register.size(), 0);
-            register.read(step.regs, &mut self.value);
-            record.effects.push(Place::Register(name.clone()), 0, &self.value);
-        }
-    }
-}
-
 impl Tracer {
     /// Starts a trace in the format that the ending of `path` picks: `.txt`, `.jsonl` or `.trace`.
     pub fn create(path: &Path, filter: TraceFilter, process: &mut Process) -> Result<Self, Error> {
@@ -100,7 +68,10 @@ impl Tracer {
             filter.symbols.iter().try_for_each(|name| program.symbol(name).map(drop)).map_err(Error::input)?;
         }
         let cpu = process.machine().cpu();
-        let header = Header { port: cpu.port(), cpu: cpu.spec().into() };
+        let end = program.segments().map(|segment| segment.address.wrapping_add(segment.memory_size)).max();
+        let stack = cpu.register(cpu.abi().stack_pointer).map_or(0, |register| register.get(&process.machine().regs));
+        let layout = end.map(|end| Layout { program: [program.span().start, end], stack });
+        let header = Header { port: cpu.port(), cpu: cpu.spec().into(), layout };
         let writer = Writer::create(path, &header).map_err(Error::input)?;
         process.keep_notes(true);
         Ok(Self {
@@ -201,7 +172,7 @@ impl Tracer {
             return Err(Error::Input(format!("a {} trace cannot follow an exec to {}", self.header.port, cpu.port())));
         }
         if cpu != self.registers.cpu {
-            self.registers = RegisterMap::new(cpu);
+            (self.registers, self.sites) = (RegisterMap::new(cpu), Sites::new(process, &self.filter.symbols));
         }
         if process.note().1.starts_with("execve") && process.note().1.ends_with("= ?") {
             self.sites = Sites::new(process, &self.filter.symbols);
@@ -252,15 +223,15 @@ impl Tracer {
             && within(&self.filter.addresses, step.insn.pc)
             && within(&self.filter.window, number);
         if self.holding {
-            let record = &mut self.record;
-            (record.number, record.thread, record.site) = (number, self.thread, self.sites.current().site.clone());
+            let (record, known) = (&mut self.record, self.sites.current());
+            (record.number, record.thread, record.site) = (number, self.thread, known.site.clone());
             record.events.clear();
             record.effects.clear();
             for access in step.accesses() {
                 let place = if access.access == Access::Write { Place::Write } else { Place::Read };
                 record.effects.push(place, access.address, access.bytes);
             }
-            self.registers.record(step, record);
+            self.registers.record(step, &mut known.always_writes, &mut record.effects);
             self.recorded += 1;
         }
         Ok(())
@@ -280,8 +251,9 @@ impl Observer for Tracer {
     }
 
     fn after(&mut self, step: &Step<'_>) -> ControlFlow<()> {
-        self.pause = self.record(step).err().map(Pause::Failed);
-        if self.pause.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        let Err(error) = self.record(step) else { return ControlFlow::Continue(()) };
+        self.pause = Some(Pause::Failed(error));
+        ControlFlow::Break(())
     }
 }
 

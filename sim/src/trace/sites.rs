@@ -8,18 +8,26 @@ use isasim_loader::Image;
 use isasim_traces::Site;
 use rustc_hash::FxHashMap;
 
+use super::registers::Written;
+
 /// All are forgotten when there are this many, which bounds their memory.
 const MAX_KNOWN: usize = 1 << 18;
+/// The size of the direct-mapped table that spares most look-ups.
+const RECENT: usize = 1 << 15;
 
 pub(super) struct Known {
     pub site: Rc<Site>,
     /// Whether it lies in one of the functions to record.
     pub chosen: bool,
+    insn: Insn,
+    /// The registers that it writes whenever it completes, once that is known.
+    pub always_writes: Option<Box<[Written]>>,
 }
 
 pub(super) struct Sites {
     known: Vec<Known>,
     by_address: FxHashMap<u64, usize>,
+    recent: Vec<u32>,
     current: usize,
     libraries: Vec<Image>,
     names: Vec<String>,
@@ -30,7 +38,8 @@ pub(super) struct Sites {
 impl Sites {
     pub fn new(process: &Process, names: &[String]) -> Self {
         let (known, by_address, libraries, chosen) = Default::default();
-        let mut sites = Self { known, by_address, current: 0, libraries, names: names.into(), chosen };
+        let mut sites =
+            Self { known, by_address, recent: vec![0; RECENT], current: 0, libraries, names: names.into(), chosen };
         process.images().iter().for_each(|image| sites.choose_in(image));
         sites
     }
@@ -40,13 +49,21 @@ impl Sites {
     }
 
     /// Makes `insn` the current one, if it is known.
+    #[inline]
     pub fn select(&mut self, insn: &Insn) -> bool {
-        let found = self.by_address.get(&insn.pc).filter(|&&index| self.known[index].site.bytes == insn.bytes());
-        found.map(|&index| self.current = index).is_some()
+        let holds = |index: usize| self.known.get(index).is_some_and(|known| known.insn == *insn);
+        let recent = &mut self.recent[(insn.pc ^ insn.pc >> 15) as usize % RECENT];
+        if !holds(*recent as usize) {
+            let Some(&index) = self.by_address.get(&insn.pc).filter(|&&index| holds(index)) else { return false };
+            *recent = index as u32;
+        }
+        self.current = *recent as usize;
+        true
     }
 
-    pub fn current(&self) -> &Known {
-        &self.known[self.current]
+    #[inline]
+    pub fn current(&mut self) -> &mut Known {
+        &mut self.known[self.current]
     }
 
     pub fn learn(&mut self, process: &Process, insn: &Insn) {
@@ -73,6 +90,6 @@ impl Sites {
             self.by_address.clear();
         }
         self.by_address.insert(pc, self.known.len());
-        self.known.push(Known { site: Rc::new(site), chosen });
+        self.known.push(Known { site: Rc::new(site), chosen, insn: *insn, always_writes: None });
     }
 }
