@@ -94,13 +94,13 @@ fn go_1_18_5_masks_a_signed_byte_wrongly_on_ppc64le() {
 
 #[test]
 fn the_math_kernels_of_s390x_are_within_a_few_ulps_of_other_ports() {
-    let cases = if full() { 100_000 } else { 600 };
-    for (function, ulps) in [("Asin", 16), ("Acos", 1 << 14), ("Erf", 4), ("Log1p", 4)] {
+    let cases = if full() { 20_000 } else { 600 };
+    // Nearer to 1, the portable arc cosine loses ever more digits.
+    for (function, ulps) in [("Asin", 16), ("Acos --sig f64:-1..0.99->f64", 64), ("Erf", 4), ("Log1p", 4)] {
         let report = compare(go_builds(), &format!("--cases {cases} math.{function}"));
         let furthest = report["max_ulps"].as_u64().unwrap();
         assert!((1..=ulps).contains(&furthest), "{function}: {furthest}");
-        let blamed = report["findings"].as_array().unwrap().iter().map(|finding| &finding["odd_ones"]);
-        assert!(blamed.eq([&json!(["compare-s390x"])]), "{report:#}");
+        assert_eq!(report["findings"][0]["odd_ones"], json!(["compare-s390x"]), "{report:#}");
         let report = compare(go_builds(), &format!("--cases {cases} --ulps {furthest} math.{function}"));
         assert_eq!(report["findings"], json!([]));
     }

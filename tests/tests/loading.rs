@@ -1,4 +1,7 @@
-//! Calling into every kind of file that clang, gcc and Go make.
+//! Calling into every kind of file that clang, gcc and Go make, and reading damaged ones.
+
+#[path = "loading/damage.rs"]
+mod damage;
 
 use std::ffi::OsStr;
 use std::path::Path;
