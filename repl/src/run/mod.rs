@@ -140,6 +140,7 @@ impl Args {
             Options::new(|port, spec| isasim_decoders::cpu(port, spec).map_err(|error| error.to_string()));
         options.host_access = HostAccess::Owner;
         options.cpu.clone_from(&self.cpu);
+        options.slow_misaligned = self.strict;
         options.sysroot.clone_from(&self.sysroot);
         options.engine = match self.engine {
             Engine::Auto => isasim_engine::Engine::Auto,

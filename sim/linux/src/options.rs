@@ -50,6 +50,8 @@ pub struct Options {
     /// Turns a `--cpu` value into a port's CPU.
     pub find_cpu: fn(Port, &str) -> Result<Cpu, String>,
     pub cpu: String,
+    /// Whether a guest that asks is told that misaligned accesses are slow, so that it avoids them.
+    pub slow_misaligned: bool,
     pub engine: Engine,
     pub host_access: HostAccess,
     pub clock: ClockMode,
@@ -80,6 +82,7 @@ impl Options {
         Self {
             find_cpu,
             cpu: "max".into(),
+            slow_misaligned: false,
             engine: Engine::Auto,
             host_access: HostAccess::Isolated,
             clock: ClockMode::Virtual,

@@ -92,6 +92,10 @@ PROGRAM(misaligned_load)
 	REPEAT; ld a0, 4(sp); AGAIN; EXIT
 PROGRAM(misaligned_load_twin)
 	REPEAT; lw a0, 4(sp); AGAIN; EXIT
+/* It asks riscv_hwprobe whether that is fast. */
+PROGRAM(misaligned_if_fast_twin)
+	addi sp, sp, -16; li a0, 9; sd a0, 0(sp); mv a0, sp; li a1, 1; li a2, 0; li a3, 0; li a4, 0; li a7, 258; ecall
+	ld a0, 8(sp); li a1, 3; bne a0, a1, 1f; ld a0, 4(sp); 1: EXIT
 PROGRAM(misaligned_float_store)
 	fsw fa0, 2(sp); EXIT
 PROGRAM(misaligned_float_store_twin)

@@ -78,7 +78,9 @@ fn probed_extensions(cpu: Cpu) -> u64 {
 }
 
 fn hwprobe(p: &mut Process, [pairs, count, _, _, flags, _]: [u64; 6]) -> Answer {
-    const MISALIGNED_FAST: u64 = 3;
+    const SLOW: u64 = 2;
+    const FAST: u64 = 3;
+    let misaligned = if p.options.slow_misaligned { SLOW } else { FAST };
     if flags as u32 != 0 {
         return Err(Errno::EINVAL.into());
     }
@@ -91,11 +93,11 @@ fn hwprobe(p: &mut Process, [pairs, count, _, _, flags, _]: [u64; 6]) -> Answer 
             // The base behaviour is IMA.
             3 => [key, 1],
             4 => [key, probed_extensions(cpu)],
-            5 | 9 => [key, MISALIGNED_FAST],
+            5 | 9 => [key, misaligned],
             6 => [key, if cpu.has("zicboz") { 64 } else { 0 }],
             7 => [key, p.space.limit - 1],
             // The speed of misaligned vector accesses, where 4 means that there are none.
-            10 => [key, if cpu.has("v") { MISALIGNED_FAST } else { 4 }],
+            10 => [key, if cpu.has("v") { misaligned } else { 4 }],
             12 => [key, if cpu.has("zicbom") { 64 } else { 0 }],
             _ => [u64::MAX, 0],
         };
