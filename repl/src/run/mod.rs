@@ -28,7 +28,7 @@ use crate::tracing::TraceOptions;
 /// qemu-user it is no sandbox.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  GOARCH=riscv64 go test -exec 'isasim run --strict' bytes
+  GOARCH=s390x go test -exec 'isasim run --strict' bytes
   isasim run --seeds 100 --quantum 500 --cpus 4 go:arm64:sync -test.run Mutex
   isasim run --profile cpu.pprof ./server.s390x")]
 pub struct Args {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use isasim_core::op::{Address, Op};
-use isasim_core::{Access, BinOp, Delay, JumpKind, Lowered, Reg, Regs, Transfer, Val};
+use isasim_core::{Access, BinOp, Delay, JumpKind, Lowered, Reg, Regs, Transfer, Trap, Val};
 use isasim_engine::{Machine, MemoryAccess, Step};
 use rustc_hash::FxHashMap;
 
@@ -15,6 +15,8 @@ pub(super) const RELEASE_REACH: u64 = 6;
 /// No more than this many bytes of one access or release are watched, in no more than this many places.
 const LONGEST_MARK: u64 = 128;
 const MOST_MARKS: usize = 32;
+/// What lies further than this from the stack pointer is taken for no part of its stack.
+const LARGEST_OFFSET: u64 = 1 << 20;
 /// While there are marks every instruction is observed. So that a run stays quick, an instruction's marks may last
 /// this many instructions in all.
 const PATIENCE: u64 = 1 << 20;
@@ -76,8 +78,8 @@ impl Offsets {
 /// Bytes that were below the stack pointer after they were written.
 struct Mark {
     address: u64,
-    /// What each held, or `None` once it has been written again. One that holds something else is the kernel's work.
-    bytes: Vec<Option<u8>>,
+    /// For each, whether it has not been written again.
+    stale: Vec<bool>,
     /// The instruction that put them there, and how.
     cause: (&'static str, u64),
     number: u64,
@@ -86,10 +88,11 @@ struct Mark {
 }
 
 impl Mark {
-    /// The bytes that an access shares with it, each beside what the access moved.
-    fn overlap<'a>(&'a mut self, access: MemoryAccess<'a>) -> impl Iterator<Item = (&'a mut Option<u8>, u8)> {
-        let own = self.bytes.iter_mut().skip(access.address.saturating_sub(self.address) as usize);
-        own.zip(access.bytes.iter().copied().skip(self.address.saturating_sub(access.address) as usize))
+    /// The part that an access covers.
+    fn overlap(&mut self, access: MemoryAccess<'_>) -> &mut [bool] {
+        let index = |address: u64| address.saturating_sub(self.address).min(self.stale.len() as u64) as usize;
+        let range = index(access.address)..index(access.address + access.bytes.len() as u64);
+        &mut self.stale[range]
     }
 }
 
@@ -100,6 +103,8 @@ pub(super) struct Stack {
     g: Reg,
     /// The stack pointer before this instruction.
     before: u64,
+    /// Where the last instruction went, and the stack pointer that it left.
+    expected: (u64, u64),
     marks: Vec<Mark>,
     /// How long each instruction's marks have lasted.
     spent: FxHashMap<u64, u64>,
@@ -118,6 +123,7 @@ impl Stack {
             main: main.map_or(0..0, |region| region.range.clone()),
             g: slot(cpu, abi.go.g),
             before: 0,
+            expected: (0, 0),
             marks: Vec::new(),
             spent: FxHashMap::default(),
             release: None,
@@ -136,15 +142,20 @@ impl Stack {
 
     pub fn before(&mut self, regs: &Regs) {
         self.before = regs[self.rules.stack_pointer];
+        // Another thread has a stack of its own, and a signal's frame has been written unseen.
+        if (regs.pc, self.before) != self.expected {
+            self.forget();
+        }
     }
 
     pub fn after(&mut self, step: &Step<'_>, screened: bool, offences: &mut Offences) {
         let now = step.regs[self.rules.stack_pointer];
+        self.expected = (step.regs.pc, now);
         // An instruction that also moves the stack pointer is one step to a signal.
         let limit = self.before.min(now).saturating_sub(self.rules.red_zone);
         for access in step.accesses() {
             if access.access == Access::Write {
-                self.marks.iter_mut().flat_map(|mark| mark.overlap(access)).for_each(|(byte, _)| *byte = None);
+                self.marks.iter_mut().for_each(|mark| mark.overlap(access).fill(false));
             } else if !self.marks.is_empty() {
                 self.read_marks(step, access, offences);
             }
@@ -162,7 +173,11 @@ impl Stack {
         let returned = std::mem::replace(&mut self.returning, returns && delay) || returns && !delay;
         self.marks.retain(|mark| {
             let age = step.number.saturating_sub(mark.number);
-            let lives = mark.bytes.iter().any(Option::is_some) && now + u64::from(returned) <= mark.frame;
+            let in_frame =
+                mark.frame.checked_sub(now).is_some_and(|depth| (returned.into()..LARGEST_OFFSET).contains(&depth));
+            // What the kernel writes is not seen.
+            let may_be_filled = step.trap == Some(Trap::Syscall) && mark.address >= limit;
+            let lives = mark.stale.contains(&true) && in_frame && !may_be_filled;
             let kept = lives && !(screened && age > PATIENCE);
             // Those of a prologue cost no more than its own steps.
             if !kept && screened && age > RELEASE_REACH {
@@ -174,14 +189,14 @@ impl Stack {
 
     fn read_marks(&mut self, step: &Step<'_>, access: MemoryAccess<'_>, offences: &mut Offences) {
         for mark in &mut self.marks {
-            if mark.overlap(access).any(|(byte, read)| *byte == Some(read)) && !is_probe(step.lowered) {
+            if mark.overlap(access).contains(&true) && !is_probe(step.lowered) {
                 let why = format!(
                     "it reads data at {:#x} that was left below the stack pointer, where a signal would have destroyed it",
                     access.address.max(mark.address)
                 );
                 let (kind, other) = (FindingKind::BelowStack, Some(mark.cause));
                 offences.add_at(step, Offence { kind, insn: *step.insn, why, other });
-                mark.overlap(access).for_each(|(byte, _)| *byte = None);
+                mark.overlap(access).fill(false);
             }
         }
     }
@@ -195,8 +210,8 @@ impl Stack {
                     .any(|word| port.endian().read(word) == link)
             };
             if !self.rules.early_link.is_some_and(|link| saves(link.get(step.regs))) {
-                let bytes = &access.bytes[..access.bytes.len().min((limit - address) as usize)];
-                self.mark(step, address, bytes, ("it was written", step.insn.pc), self.before);
+                let len = (access.bytes.len() as u64).min(limit - address);
+                self.mark(step, address, len, ("it was written", step.insn.pc), self.before);
             }
             return;
         }
@@ -211,14 +226,14 @@ impl Stack {
         }
     }
 
-    fn mark(&mut self, step: &Step<'_>, address: u64, bytes: &[u8], cause: (&'static str, u64), frame: u64) {
+    fn mark(&mut self, step: &Step<'_>, address: u64, len: u64, cause: (&'static str, u64), frame: u64) {
         if self.spent.get(&cause.1).is_none_or(|&spent| spent < PATIENCE) {
             if self.marks.len() == MOST_MARKS {
                 let oldest = self.marks.remove(0);
                 *self.spent.entry(oldest.cause.1).or_default() += step.number.saturating_sub(oldest.number);
             }
-            let bytes = bytes.iter().take(LONGEST_MARK as usize).copied().map(Some).collect();
-            self.marks.push(Mark { address, bytes, cause, number: step.number, frame });
+            let stale = vec![true; len.min(LONGEST_MARK) as usize];
+            self.marks.push(Mark { address, stale, cause, number: step.number, frame });
         }
     }
 
@@ -236,15 +251,13 @@ impl Stack {
             && step.accesses().next().is_none()
         {
             let start = from.max(now);
-            let len = self.before.saturating_sub(red_zone).saturating_sub(start).min(LONGEST_MARK);
-            let bytes = step.memory.slice(start, len).unwrap_or_default();
-            self.mark(step, start, bytes, ("the stack pointer was raised past it", pc), now);
+            let len = self.before.saturating_sub(red_zone).saturating_sub(start);
+            self.mark(step, start, len, ("the stack pointer was raised past it", pc), now);
         }
     }
 
     /// Whether `address`, which lies below `limit`, is part of the stack rather than of whatever lies beyond it.
     fn is_on_stack(&self, step: &Step<'_>, address: u64, limit: u64) -> bool {
-        const LARGEST_OFFSET: u64 = 1 << 20;
         if limit - address > LARGEST_OFFSET {
             return false;
         }

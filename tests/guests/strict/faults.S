@@ -56,6 +56,12 @@ PROGRAM(below_stack_when_hot_twin)
 PROGRAM(probe_twin)
 	REPEAT; STORE(-DEPTH, SP); AGAIN; EXIT
 
+#if defined(__riscv)
+/* The kernel fills what was probed, with what it held before: the resolution of the clock is no whole second. */
+PROGRAM(filled_by_kernel_twin)
+	sd zero, -16(sp); addi sp, sp, -16; li a0, 0; mv a1, sp; li a7, 114; ecall; ld a0, 0(sp); EXIT
+#endif
+
 #if defined(__mips__)
 PROGRAM(misaligned_load)
 	lw $4, 2($sp); EXIT

@@ -146,6 +146,15 @@ fn past_bugs_of_go_are_caught() {
 }
 
 #[test]
+fn the_poller_of_go_1_26_makes_misaligned_loads_on_riscv64() {
+    let program = build_go(Port::Riscv64, "go/poll");
+    let (status, errors) = ending(&mut run(&["--strict"], &program));
+    assert!(status == Some(125) && errors.contains("netpoll_epoll.go"), "{errors}");
+    let quiet = ending(&mut run(&["--strict", "--suppress", "misaligned:runtime.netpoll"], &program));
+    assert_eq!(quiet, (Some(0), String::new()));
+}
+
+#[test]
 fn an_instruction_beyond_the_model_names_the_one_it_needs() {
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("mgrk.s");
