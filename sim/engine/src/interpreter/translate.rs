@@ -63,28 +63,37 @@ impl Translator {
     }
 
     pub fn translate(&mut self, block: &Block, entries: &mut Entries) -> Translation {
+        // For each checkpoint, the first cell since the one before that may write memory.
+        let (mut first_writers, mut writer) = (Vec::new(), None);
         for node in &block.nodes {
             let unretired = block.instructions - node.site.retired;
             (self.place, self.scratch_used) = (Place::new(node.site.pc, unretired), 0);
             match node.action {
-                Action::Op(ref op) => self.op(op),
+                Action::Op(ref op) => {
+                    self.op(op);
+                    if op.may_store() {
+                        writer = writer.or(Some(self.cells.len() - 1));
+                    }
+                }
                 Action::Jump { test, target, .. } => control::jump(self, test, target, unretired, entries),
                 Action::Trap(trap) => control::trap(self, trap),
-                Action::Checkpoint => self.checkpoints.push((self.cells.len(), self.place)),
+                Action::Checkpoint => {
+                    self.checkpoints.push((self.cells.len(), self.place));
+                    first_writers.push(writer.take());
+                }
                 Action::Step => self.leave(handler!(|s| s.leave(s.place(), Exit::Step))),
             }
         }
-        // Any cell may be the first to run, after a skip or a slow path. A run passes a checkpoint only if it has the
-        // store that could arm it, since that store's slow path ends the run.
-        let mut checkpoints = self.checkpoints.iter().map(|&(index, _)| index).peekable();
+        // Any cell may be the first to run, after a skip or a slow path. A run passes a checkpoint only if it has every
+        // store that could arm it, since such a store's slow path ends the run.
+        let mut checkpoints = self.checkpoints.iter().map(|&(index, _)| index).zip(first_writers).peekable();
         for (index, cell) in self.cells.iter_mut().enumerate() {
-            while checkpoints.next_if(|&checkpoint| checkpoint <= index).is_some() {}
-            let has_store = |end: &&usize| self.forms[index..**end].iter().flatten().any(|form| form.stores());
-            let end = checkpoints
-                .peek()
-                .filter(|end| **end < index + 3 && !has_store(end))
-                .copied()
-                .unwrap_or(self.forms.len());
+            while checkpoints.next_if(|&(checkpoint, _)| checkpoint <= index).is_some() {}
+            let has_store = |end: usize| self.forms[index..end].iter().flatten().any(|form| form.stores());
+            let end = match checkpoints.peek() {
+                Some(&(end, writer)) if end < index + 3 && !(writer >= Some(index) && has_store(end)) => end,
+                _ => self.forms.len(),
+            };
             cell.handler = common::handler_for(&self.forms[index..end]).unwrap_or(cell.handler);
         }
         self.forms.clear();
