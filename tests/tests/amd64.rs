@@ -168,7 +168,9 @@ fn what_is_left_out_traps_by_name() {
         check("max", source, &[], Illegal::Unimplemented.into(), &[]);
     }
     check("max", "hlt", &[], Illegal::Privileged.into(), &[]);
-    check("max", "ud2", &[], Illegal::Invalid("it is defined to be invalid").into(), &[]);
+    for source in ["ud2", "ud1 %eax, %ebx", "ud1 (%rax), %rbx"] {
+        check("max", source, &[], Illegal::Invalid("it is defined to be invalid").into(), &[]);
+    }
 }
 
 #[test]

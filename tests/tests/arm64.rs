@@ -156,6 +156,7 @@ fn each_version_brings_its_instructions() {
 
 #[test]
 fn what_is_left_out_traps_and_hints_do_nothing() {
+    check("max", "udf #1", &[], Illegal::Invalid("it is permanently undefined").into(), &[]);
     for insn in ["ptrue p0.b", "ld1b { z0.b }, p0/z, [x0]", "retaa", "pacia x1, x2", "irg x1, x2", "sm4e v0.4s, v1.4s"]
     {
         check("max", insn, &[], Trap::Illegal(Illegal::Unimplemented), &[]);

@@ -147,6 +147,10 @@ fn an_enabled_exception_sets_its_cause_and_nothing_else() {
 fn fccr_fexr_and_fenr_show_parts_of_fcsr() {
     let outputs = [("r2", 0x81), ("r3", 0x1008), ("r4", 0x807)];
     gives("cfc1 $2, $25; cfc1 $3, $26; cfc1 $4, $28", &[("fcsr", 0x8180_180b)], &outputs);
+    let refused = Illegal::Invalid("the FPU's control registers are 25, 26, 28, 31 and the read-only 0").into();
+    for source in ["cfc1 $2, $5", "ctc1 $2, $0"] {
+        assert!(check(Port::Mips, "max", source, &[], refused, &[]));
+    }
 }
 
 #[test]

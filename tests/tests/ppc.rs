@@ -196,6 +196,18 @@ fn memory_rules() {
 }
 
 #[test]
+fn the_time_base_runs_at_512_megahertz() {
+    gives(&format!("{} mftb 3, 268; mftb 4, 269", "nop;".repeat(8)), &[("r4", 1)], &[("r3", 4), ("r4", 0)]);
+}
+
+#[test]
+fn a_matrix_instruction_names_its_register_pair() {
+    let cpu = isasim_decoders::cpu(Port::Ppc64, "max").unwrap();
+    let insn = cpu.decode(0, &assemble(Port::Ppc64, "xvf64ger 1, 34, 1")).unwrap();
+    assert_eq!(cpu.text(&insn), "xvf64ger 1, vs34, vs1");
+}
+
+#[test]
 fn an_older_cpu_refuses_newer_instructions_and_lacks_ca32() {
     for (source, old, new) in [("modsd 3, 4, 5", "power8", "power9"), ("pli 3, 1", "power9", "power10")] {
         let [old_has, new_has] = [old, new].map(|name| isasim_decoders::cpu(Port::Ppc64le, name).unwrap().features());
