@@ -11,7 +11,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::ops::ControlFlow;
 
-use isasim_core::Port;
+use isasim_core::{Family, Port, Support};
 use isasim_fuzz::{Campaign, CaseFile, Oracle, Report};
 use isasim_tests::{ports, root};
 
@@ -34,22 +34,56 @@ fn agree(port: Port, oracle: &Oracle, cases: u64) -> Vec<Report> {
     isasim_fuzz::cpus(port, oracle.kind()).unwrap().iter().map(run).collect()
 }
 
+/// The forms that no run compared.
+fn never_compared(reports: &[Report]) -> Vec<&String> {
+    let others: Vec<HashSet<_>> = reports[1..].iter().map(|report| report.uncompared.iter().collect()).collect();
+    reports[0].uncompared.iter().filter(|name| others.iter().all(|set| set.contains(name))).collect()
+}
+
 #[test]
 fn qemu_agrees_and_compares_nine_instructions_in_ten() {
     for port in ports() {
         let reports = agree(port, &Oracle::Qemu, cases(port));
-        let others: Vec<HashSet<_>> = reports[1..].iter().map(|report| report.uncompared.iter().collect()).collect();
-        let never: Vec<_> =
-            reports[0].uncompared.iter().filter(|name| others.iter().all(|set| set.contains(name))).collect();
+        let never = never_compared(&reports);
         assert!(10 * never.len() <= reports[0].implemented, "{port}: qemu never compared {never:?}");
     }
 }
 
+/// The extensions that unicorn runs, with `|` between them.
+fn unicorns_extensions(family: Family) -> &'static str {
+    match family {
+        Family::Mips => "arithmetic|multiply|load and store|branch|FPU|MSA",
+        Family::Riscv => "I|M|A|F|D|C",
+        Family::Ppc => {
+            "branch|fixed-point arithmetic|floating point|VMX integer|VMX floating point|VMX cryptography|\
+            VSX scalar floating point|VSX vector floating point|VSX loads and stores"
+        }
+        Family::S390x => "general|binary floating point|vector",
+        Family::Arm64 => "Base|FP|AdvSIMD|LSE|AES|SHA1|SHA256|SHA512|SHA3|CRC32|FP16",
+        Family::Amd64 => "base|SSE|SSE2|SSE3|SSSE3|SSE4.1|SSE4.2|AES|PCLMULQDQ|BMI1|BMI2|ADX",
+        Family::Loong => "",
+    }
+}
+
 #[test]
-fn unicorn_agrees() {
+fn unicorn_agrees_and_compares_the_extensions_that_it_runs() {
     for port in ports().into_iter().filter(|port| *port != Port::Loong64) {
-        for report in agree(port, &Oracle::Unicorn, cases(port) / 2) {
+        let reports = agree(port, &Oracle::Unicorn, cases(port) / 2);
+        for report in &reports {
             assert!(report.skipped < report.cases, "{port}: unicorn skipped {} cases", report.skipped);
+        }
+        let cpu = isasim_decoders::cpu(port, isasim_fuzz::cpus(port, Oracle::Unicorn.kind()).unwrap()[0]).unwrap();
+        let (decoder, never) = (cpu.isa().decoder, never_compared(&reports));
+        for extension in unicorns_extensions(port.family()).split('|') {
+            let belongs = |index: &usize| {
+                let form = decoder.form(*index);
+                let is_there = cpu.supports(form.needs) || extension == "MSA";
+                form.extension == extension && form.support == Support::Implemented && is_there
+            };
+            let names: Vec<_> = (0..decoder.form_count()).filter(belongs).map(|form| decoder.form_name(form)).collect();
+            let missed: Vec<_> = names.iter().filter(|name| never.contains(name)).collect();
+            // Most of RISC-V's F counts as known, since unicorn does not box a single-precision result.
+            assert!(3 * missed.len() < 2 * names.len(), "{port}: of {extension}, unicorn never compared {missed:?}");
         }
     }
 }

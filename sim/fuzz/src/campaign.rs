@@ -11,7 +11,7 @@ use std::thread;
 use fastrand::Rng;
 use isasim_core::Cpu;
 
-use crate::case::Code;
+use crate::case::{Case, Code};
 use crate::engines::Engines;
 use crate::forms::Selection;
 use crate::generate::Generator;
@@ -20,6 +20,7 @@ use crate::{CaseFile, Error, Oracle, Report};
 
 /// A run ends once this many batches in a row, beyond a turn through the forms, have compared nothing.
 const MAX_IDLE_BATCHES: usize = 8;
+const OUTRANKED: &str = "this machine's CPU ran the case too, and agrees with isasim against the emulator";
 
 /// One of several runs with the same seed that share no case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,6 +172,8 @@ struct Tally<'a> {
     campaign: &'a Campaign,
     /// Shrinks the first case of each finding.
     judge: Option<Judge>,
+    /// The native oracle, once it has been looked for.
+    host: Option<Option<Judge>>,
     report: Report,
     /// For each form, whether it did its work in a case that agreed.
     compared: Vec<bool>,
@@ -181,7 +184,7 @@ struct Tally<'a> {
 impl<'a> Tally<'a> {
     fn new(campaign: &'a Campaign) -> Self {
         let compared = vec![false; campaign.cpu.isa().decoder.form_count()];
-        Self { campaign, judge: None, report: Report::default(), compared, findings: HashMap::new() }
+        Self { campaign, judge: None, host: None, report: Report::default(), compared, findings: HashMap::new() }
     }
 
     fn add(&mut self, verdict: Verdict) -> Result<(), Error> {
@@ -197,6 +200,9 @@ impl<'a> Tally<'a> {
             Verdict::Lost => {
                 self.report.skipped += 1;
                 self.report.lost += 1;
+            }
+            Verdict::Refused(_, trial) | Verdict::Differs(trial) if self.host_agrees(&trial.case) => {
+                *self.report.known.entry(OUTRANKED).or_default() += 1;
             }
             Verdict::Refused(_, trial) | Verdict::Differs(trial) => {
                 if self.count_disagreement(&trial.case.code) {
@@ -214,6 +220,15 @@ impl<'a> Tally<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether this machine's CPU, which outranks an emulator of it, does what isasim does.
+    fn host_agrees(&mut self, case: &Case) -> bool {
+        let Campaign { cpu, oracle, .. } = self.campaign;
+        let is_emulator = matches!(oracle, Oracle::Qemu | Oracle::Unicorn);
+        let host =
+            self.host.get_or_insert_with(|| is_emulator.then(|| Judge::new(*cpu, &Oracle::Native).ok()).flatten());
+        matches!(host.as_mut().map(|host| host.replay(case.clone())), Some(Ok(Verdict::Agreed(..) | Verdict::Known(_))))
     }
 
     /// Adds it to an earlier finding about the same instruction, or else says that it needs the next one.

@@ -83,6 +83,11 @@ pub fn check_decoder(
         of_forms.extend((0..16 * per_form).filter_map(|_| decoder.generate(cpu, form, &mut rng)).take(per_form));
     }
     let mut tool = Tool::new(cpu, disassembler, &of_forms)?;
+    let (mut privileged, mut other_rng) = (Vec::new(), Rng::with_seed(!seed));
+    let is_privileged = |form: &usize| only.is_none() && decoder.form(*form).support == Support::Privileged;
+    for form in (0..decoder.form_count()).filter(is_privileged) {
+        privileged.extend((0..8).filter_map(|_| decoder.generate(cpu, form, &mut other_rng)));
+    }
     // Half are one bit away from an instruction, where a pattern that is too wide or too narrow shows.
     let words = (0..if only.is_some() { 0 } else { random }).map(|index| {
         let mut bytes: Vec<u8> = std::iter::repeat_with(|| rng.u8(..)).take(MAX_INSN_LEN).collect();
@@ -99,7 +104,7 @@ pub fn check_decoder(
         bytes
     });
 
-    let mut samples = of_forms.iter().cloned().chain(words).peekable();
+    let mut samples = of_forms.iter().cloned().chain(privileged).chain(words).peekable();
     let (mut report, mut agreed, mut seen) = (DecoderReport::default(), HashSet::new(), HashMap::new());
     while samples.peek().is_some() && progress(&report).is_continue() {
         let chunk: Vec<_> = samples.by_ref().take(CHUNK).collect();

@@ -95,7 +95,28 @@ impl Judge {
         at.filter(|_| trial.expected.fast.is_none()).map(|index| code.insns()[index].form)
     }
 
+    /// An emulator's wrong store can spoil the slots for later cases, so a fresh one must confirm a disagreement.
     pub fn judge(&mut self, cases: Vec<(Case, Expected)>) -> Result<Vec<Verdict>, Error> {
+        let mut verdicts = self.judge_once(cases)?;
+        if !matches!(self.oracle, Oracle::Qemu | Oracle::Unicorn) {
+            return Ok(verdicts);
+        }
+        let (mut places, mut again) = (Vec::new(), Vec::new());
+        for (place, verdict) in verdicts.iter_mut().enumerate().filter(|(_, each)| matches!(each, Verdict::Differs(_)))
+        {
+            if let Verdict::Differs(trial) = std::mem::replace(verdict, Verdict::Lost) {
+                places.push(place);
+                again.push((trial.case, trial.expected));
+            }
+        }
+        if !again.is_empty() {
+            self.connection.restart();
+            places.into_iter().zip(self.judge_once(again)?).for_each(|(place, verdict)| verdicts[place] = verdict);
+        }
+        Ok(verdicts)
+    }
+
+    fn judge_once(&mut self, cases: Vec<(Case, Expected)>) -> Result<Vec<Verdict>, Error> {
         let trials = self.try_all(cases)?;
         trials.into_iter().map(|trial| trial.map_or(Ok(Verdict::Lost), |trial| self.verdict(trial))).collect()
     }

@@ -186,6 +186,11 @@ impl Connection {
         }
     }
 
+    /// Has a new process run the next cases.
+    pub fn restart(&mut self) {
+        self.process = None;
+    }
+
     /// What the oracle makes of each case; `None` where it crashed or hung.
     pub fn run(&mut self, layout: &StateLayout, cases: &[&Case]) -> Result<Vec<Option<Outcome>>, Error> {
         let (mut outcomes, mut flush_each, mut deaths) = (Vec::with_capacity(cases.len()), false, 0);

@@ -283,8 +283,10 @@ impl Subject {
             return None;
         }
         let flips = followed.into_iter().flat_map(|(step, all)| {
-            let singly = (0..64).map(move |bit| all & 1 << bit).filter(move |bits| *bits != all);
-            singly.chain([all]).filter(|bits| *bits != 0).map(move |bits| Flip { step, bits })
+            // Each alone, all but each, and all: every combination of the three flags that a condition may read.
+            let singly = (0..64).map(move |bit| all & 1 << bit).filter(move |bits| ![0, all].contains(bits));
+            let partly = singly.flat_map(move |bit| [bit, all ^ bit]);
+            partly.chain([all]).filter(|bits| *bits != 0).map(move |bits| Flip { step, bits })
         });
         for flip in flips {
             let ending = self.trace_flipping(code, regs, data, Some(flip)).ending?;

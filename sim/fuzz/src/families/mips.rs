@@ -457,9 +457,9 @@ const KNOWN_MISMATCHES: &[KnownMismatch] = &[
         applies: |m| m.ours_is("clz clo dclz dclo") && field_of(m, 16) != field_of(m, 11),
     },
     KnownMismatch {
-        rule: "llvm-mc lacks PREFX, hardware registers other than 29, and MSA control registers above 7",
+        rule: "llvm-mc lacks PREFX, the shadow-register moves, hardware registers other than 29, and MSA control registers above 7",
         applies: |m| {
-            let missing = m.ours_is("prefx")
+            let missing = m.ours_is("prefx rdpgpr wrpgpr")
                 || m.ours_is("rdhwr") && field_of(m, 11) != 29
                 || m.ours_is("cfcmsa") && field_of(m, 11) > 7
                 || m.ours_is("ctcmsa") && field_of(m, 6) > 7;

@@ -136,7 +136,7 @@ fn has_field(m: &Mismatch, name: &str, test: fn(u64) -> bool) -> bool {
 }
 
 const EMBEDDED_AND_OLDER: &str = "attn dcba dcbi dcb*ep icbiep icblc icblq. icbtls iccci dccci l*epx st*epx mfbr* mtbr* \
-    mfdcr mtdcr mfpmr mtpmr mfsr mfsrin mtsr mtsrin mftb tlb* wrtee* rfci rfdi rfmci nap";
+    mfdcr mtdcr mfpmr mtpmr mfsr mfsrin mtsr mtsrin mftb tlb* wrtee* rfi rfci rfdi rfmci nap";
 const FUTURE: &str = "dm* pmdm* lxvpb32x stxvpb32x lxvrl* stxvrl* lxvprl* stxvprl* mtlpl paddis ptesyncio subfus* \
     vucmpr* vupk*sntob vupkint* xs*uqm xvaddu* xvsubu* xvmulu* xvmulh* xvrlw xxaes* xxgfmul* xxmulmul* xxssumudm*";
 

@@ -211,6 +211,16 @@ const KNOWN: &[KnownFault] = &[
         },
     },
     KnownFault {
+        oracles: &[Qemu],
+        rule: "qemu goes on with the whole vector after a fault-only-first load trims it; the V chapter obeys vl",
+        applies: |d| {
+            d.find("vl*ff.v").is_some_and(|load| Some(load) != d.insns().last())
+                && d.ours("vl") < d.before("vl")
+                && d.ours("vl") == d.theirs("vl")
+                && d.same_ending()
+        },
+    },
+    KnownFault {
         oracles: &[Qemu, Unicorn, Native],
         rule: "the oracle fails an SC whose size is not its LR's; the A chapter allows either outcome",
         applies: |d| (d.is("lr.d*") && d.is("sc.w*") || d.is("lr.w*") && d.is("sc.d*")) && d.same_ending(),

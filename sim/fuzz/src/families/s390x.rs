@@ -3,7 +3,7 @@
 mod known;
 
 use isasim_core::op::Flow;
-use isasim_core::{Builder, Cpu, Endian, FieldSpan, Illegal, Insn, Regs, Trap};
+use isasim_core::{Builder, Cpu, Endian, FieldSpan, Illegal, Insn, Regs, Support, Trap};
 
 use crate::OracleKind::{Qemu, Unicorn};
 use crate::{Disassembler, Draw, KnownMismatch, Profile};
@@ -57,7 +57,8 @@ fn is_invalid(cpu: Cpu, insn: &Insn) -> bool {
 fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
     let name = draw.name(insn);
     // Unicorn lacks CONVERT TO BINARY and SHA-512 too, and its misaligned relative stores can overwrite the code.
-    if draw.oracle == Unicorn && is_one_of("cvb cvby cvbg kimd klmd strl stgrl", &name) {
+    // It dies on SQXBR, and on CKSM it can hang.
+    if draw.oracle == Unicorn && is_one_of("cvb cvby cvbg kimd klmd strl stgrl sqxbr cksm", &name) {
         return None;
     }
     if is_one_of(REFUSED, &name) || matches!(draw.oracle, Qemu | Unicorn) && is_one_of(NOT_EMULATED, &name) {
@@ -80,8 +81,13 @@ fn encoding(draw: &mut Draw<'_>, insn: &Insn) -> Option<Vec<u8>> {
         });
         bytes = word.to_be_bytes()[8 - bytes.len()..].into();
     }
-    // The length of a digest's message cannot be set in the spare register.
-    (!name.ends_with("md") || field(cpu, &cpu.decode(0, &bytes).ok()?, "r2") != 12).then_some(bytes)
+    // The length of a digest's message, or of what is translated, cannot be set in the spare register.
+    let pair = match name.as_str() {
+        "kimd" | "klmd" => "r2",
+        "troo" | "trot" | "trto" | "trtt" => "r1",
+        _ => return Some(bytes),
+    };
+    (field(cpu, &cpu.decode(0, &bytes).ok()?, pair) != 12).then_some(bytes)
 }
 
 /// Instructions with a length in the odd register of each pair.
@@ -143,9 +149,20 @@ fn has_odd_control_pair(cpu: Cpu, insn: &Insn) -> bool {
     }
 }
 
-const KNOWN_MISMATCHES: &[KnownMismatch] = &[KnownMismatch {
-    rule: "llvm-mc refuses a bad register pair or element index, which the manual makes a specification exception",
-    applies: |m| {
-        m.theirs.is_none() && m.insn.is_some_and(|insn| is_invalid(m.cpu, &insn) || has_odd_control_pair(m.cpu, &insn))
+const KNOWN_MISMATCHES: &[KnownMismatch] = &[
+    KnownMismatch {
+        rule: "llvm-mc refuses a bad register pair or element index, which the manual makes a specification exception",
+        applies: |m| {
+            m.theirs.is_none()
+                && m.insn.is_some_and(|insn| is_invalid(m.cpu, &insn) || has_odd_control_pair(m.cpu, &insn))
+        },
     },
-}];
+    KnownMismatch {
+        rule: "llvm-mc leaves out the optional operands of a privileged instruction when they are zero",
+        applies: |m| {
+            let is_privileged = |insn: Insn| m.cpu.isa().decoder.form(insn.form).support == Support::Privileged;
+            let rest = m.ours.as_ref().zip(m.theirs.as_ref()).and_then(|(ours, theirs)| ours.strip_prefix(theirs));
+            m.insn.is_some_and(is_privileged) && matches!(rest, Some(", 0" | ", %r0" | ", %r0, 0"))
+        },
+    },
+];

@@ -268,6 +268,15 @@ pub const FAULTS: &[KnownFault] = &[
     },
     KnownFault {
         oracles: &[Qemu],
+        rule: "the oracle's FSCALE of two NaNs gives the second; the manual gives the larger significand",
+        applies: |d| {
+            d.is("fscale")
+                && [d.before("st0"), d.before("st1")].iter().all(|&x| Format::Extended.is_nan(x))
+                && d.only_in(&[("st0", u64::MAX), C1_AND_DENORMAL])
+        },
+    },
+    KnownFault {
+        oracles: &[Qemu],
         rule: "the oracle quiets a signalling NaN from memory before the x87 picks between two NaNs",
         applies: |d| {
             d.is("fadd* fmul* fsub* fdiv*")
@@ -281,6 +290,11 @@ pub const FAULTS: &[KnownFault] = &[
         applies: |d| {
             d.is("vf*ss vf*sd *rounds* *cvtps2pd *cvtdq2pd") && d.our_trap().is_none() && d.their_signal().is_some()
         },
+    },
+    KnownFault {
+        oracles: &[Qemu],
+        rule: "the oracle reads 32 bytes for the count of a 256-bit shift; the manual reads 16",
+        applies: |d| d.is("vps*ymm,*xmm/m128") && d.our_trap().is_none() && d.their_signal() == Some(Signal::Memory),
     },
     KnownFault {
         oracles: &[Qemu],
@@ -308,6 +322,16 @@ pub const FAULTS: &[KnownFault] = &[
         oracles: &[Unicorn],
         rule: "unicorn gets BLSI's carry wrong, and BZHI, BEXTR and PDEP with a large index, length or mask",
         applies: |d| d.is("blsi* bzhi* bextr* pdep*") && d.same_ending() && d.same_memory(),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn counts a RIP-relative address from before the immediate of SHLD, SHRD and RORX",
+        applies: |d| d.is("shld*imm8 shrd*imm8 rorx*") && (mentions(d, "(%rip)") || mentions(d, "(%eip)")),
+    },
+    KnownFault {
+        oracles: &[Unicorn],
+        rule: "unicorn adds the products of DPPS and DPPD to zero in turn; the manual adds them in pairs",
+        applies: |d| d.is("dpps dppd") && d.only_in(&[("xmm*", u64::MAX)]),
     },
     KnownFault {
         oracles: &[Unicorn],

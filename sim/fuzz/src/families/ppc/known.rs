@@ -201,6 +201,14 @@ pub const KNOWN: &[KnownFault] = &[
             && both_trap_on_float(d)
             && only_in_or_status(d, &[("v*", ALL), ("fpscr", FPRF), ("cr", 15 << 24)])
     }),
+    qemu("the oracle's estimate of zero does not trap on ZE, as it misses the ZX that the manual raises", |d| {
+        let traps = matches!(d.our_trap(), Some(Trap::Float(flags)) if flags.contains(Flags::DIVIDE_BY_ZERO));
+        d.is(ESTIMATES) && traps && d.their_signal().is_none()
+    }),
+    qemu("the oracle fails a store conditional of another size than its load; the manual allows either outcome", |d| {
+        let size = |patterns, at| d.find(patterns).map(|insn| d.cpu().text(insn).as_bytes()[at]);
+        size("l*arx", 1).zip(size("st*cx", 2)).is_some_and(|(load, store)| load != store) && d.same_ending()
+    }),
     qemu("FPRF is undefined after a conversion to an integer", |d| excused(d, UNDEFINED_CLASS)),
     qemu("the oracle's mtfsb0 and mtfsb1 cannot reach NI", |d| excused(d, NO_NI)),
     qemu("the oracle keeps the reserved bits of XER and VSCR, as the manual allows", |d| {
@@ -219,7 +227,7 @@ pub const KNOWN: &[KnownFault] = &[
         },
     ),
     qemu("the oracle refuses DCBF with L=3, which the manual defines as dcbflp", |d| {
-        d.is("dcbflp") && d.our_trap().is_none() && d.their_signal() == Some(Signal::Illegal)
+        d.is("dcbflp") && d.their_signal() == Some(Signal::Illegal)
     }),
     unicorn("the oracle keeps 64 bits in VRSAVE; in the manual it has 32", |d| {
         let moves =
@@ -260,7 +268,7 @@ pub const KNOWN: &[KnownFault] = &[
             && d.is("v*fp vrfi* vct*xs")
             && d.only_in(&[("v*", ALL), ("cr", 0xf0)])
     }),
-    unicorn("unicorn gives the sum of two negative zeros a minus sign; the manual a plus", |d| {
+    qemu("the oracle gives the sum of two negative zeros a minus sign; the manual a plus", |d| {
         d.is("bcdadd bcdsub") && d.ours("cr") & 0xf0 == 0x20 && d.only_in(&[("v*", 15), ("cr", 0xf0)])
     }),
     unicorn("the harness cannot set unicorn's FI", |d| {

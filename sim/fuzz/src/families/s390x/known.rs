@@ -43,7 +43,8 @@ fn differs_in_nans(d: &Disagreement<'_>) -> bool {
         [0, 64].into_iter().any(|half| ((ours ^ theirs) >> half) as u64 != 0 && (ours >> half >> 54) & 0x1ff == 0x1ff)
     };
     // The right half of an extended NaN is in a register of its own.
-    let extended = d.is("*xb*") && d.registers().any(has_nan);
+    let left_is_nan = |r1| d.ours(&format!("v{r1}")) >> 111 & 0xffff == 0xffff;
+    let extended = d.is("*xb*") && d.registers().any(has_nan) || field_of(d, "*xbr", "r1").is_some_and(left_is_nan);
     d.only_in(&[("v*", u64::MAX)]) && (extended || d.registers().all(has_nan))
 }
 
@@ -146,6 +147,13 @@ pub const KNOWN: &[KnownFault] = &[
         "the oracle's simulated overflow or underflow is inexact only if that is enabled; the manual reads the flag",
         |d| d.is("sfasr lfas") && d.only_in(&[("fpc", 0x0800)]),
     ),
+    emulators(
+        "the oracle's code is stale when STORE ON CONDITION faults; the manual keeps the one that it tested",
+        |d| d.insns().len() > 1 && d.is("stoc stocg stocfh") && we_fault(d) && d.only_in(&[("cc", 3)]),
+    ),
+    emulators("the oracle's KIMD of no bytes reaches the parameter block; the manual accesses nothing", |d| {
+        field_of(d, "kimd", "r2").is_some_and(|r2| d.before(&format!("r{}", r2 | 1)) == 0) && only_they_fault(d)
+    }),
     emulators("the oracle has no digest but SHA-512, and its query says so", |d| {
         d.is("kimd klmd") && d.before("r0") & 0x7f != 3
     }),
@@ -153,7 +161,7 @@ pub const KNOWN: &[KnownFault] = &[
         d.is("*rl") && we_refuse(d)
     }),
     unicorn("unicorn finishes an instruction whose store faults; the manual stops it there", |d| {
-        matches!(d.our_trap(), Some(Trap::Memory(fault)) if fault.access == Access::Write)
+        matches!(d.our_trap(), Some(Trap::Memory(fault)) if fault.access == Access::Write || d.is("mvst"))
             && d.their_signal() == Some(Signal::Memory)
             && !d.same_ending()
     }),
@@ -194,8 +202,5 @@ pub const KNOWN: &[KnownFault] = &[
     }),
     unicorn("unicorn reads these operands at another size or position than the manual", |d| {
         d.is("mdeb mdebr mxdb mxdbr vcksm vistr") && d.only_in(&[("v*", u64::MAX), ("fpc", 0xf8_0000), ("cc", 3)])
-    }),
-    unicorn("unicorn's CKSM faults on an operand that is accessible, which the manual sums", |d| {
-        d.is("cksm") && only_they_fault(d)
     }),
 ];
