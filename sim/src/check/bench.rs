@@ -151,7 +151,7 @@ impl<'a> Bench<'a> {
         &self.site.guest
     }
 
-    /// Lets the cases that need not be seen whole run in the fast engines, once each instruction has been seen again.
+    /// Lets the cases that need not be seen whole run in the interpreter, once each instruction has been seen again.
     pub fn start_sieve(&mut self) {
         self.sieve.install(self.site.guest.machine_mut(), self.strict.guards());
     }
@@ -231,7 +231,7 @@ impl<'a> Bench<'a> {
         let mut watch = Watch {
             coverage: &mut self.kernel.coverage,
             strict: &mut self.strict,
-            port: guest.port(),
+            cpu: guest.machine().cpu(),
             length: case.length,
             start,
             arenas,

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use isasim_core::op::{Flow, Op};
-use isasim_core::{BinOp, Builder, Delay, Illegal, Insn, JumpKind, Test, Trap, Val};
+use isasim_core::{BinOp, Builder, Cpu, Delay, Illegal, Insn, JumpKind, Test, Trap, Val};
 use isasim_engine::Step;
 use isasim_loader::{Image, Symbol};
 use rustc_hash::FxHashMap;
 
 use super::sweep::FULLY_SWEPT;
 use crate::Guest;
+use crate::argument::integer;
 
 /// A larger constant is taken to be no length.
 const LARGEST_THRESHOLD: u64 = 64 << 20;
@@ -17,6 +18,20 @@ const LARGEST_THRESHOLD: u64 = 64 << 20;
 const LARGEST_KERNEL: usize = 1 << 16;
 /// Operands are first looked at in a case of this length, which stands out from the small numbers in any code.
 pub(super) const FIRST_LOOK: u64 = 100;
+
+/// Starts the names of the functions that the loader supplies for undefined ones.
+const SUPPLIED: &str = "isasim:";
+
+/// What a kernel has done that it had not before.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum News {
+    #[default]
+    Nothing,
+    /// A branch has gone its other way.
+    Way,
+    /// An instruction has run.
+    Code,
+}
 
 struct Site {
     /// A bit for going on to the next instruction, and one for jumping.
@@ -28,21 +43,34 @@ struct Site {
 #[derive(Default)]
 pub(super) struct Coverage {
     sites: FxHashMap<u64, Site>,
-    /// The instructions that have gone a new way since the news was last taken.
-    fresh: Vec<u64>,
+    /// The instructions that have done something new since the news was last taken.
+    fresh: Vec<(u64, News)>,
     /// Instructions, with the constants that they have compared the length with since then.
     compared: Vec<(u64, u64)>,
 }
 
+/// The numbers in an instruction's text, after any shift that it spells.
+fn written_constants(text: &str) -> Vec<u64> {
+    let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let constant = |index: usize| match words[index..] {
+        [number, "lsl", shift, ..] => (integer(number)? as u64).checked_shl(integer(shift)? as u32),
+        _ => integer(words[index]).map(|number| number as u64),
+    };
+    (1..words.len()).filter_map(constant).collect()
+}
+
 /// The operands with which an instruction may compare, as they are after it, and whether it wrote them.
-fn operands(step: &Step<'_>) -> Vec<(Val, u64, bool)> {
+fn operands(cpu: Cpu, step: &Step<'_>) -> Vec<(Val, u64, bool)> {
     let mut operands = Vec::new();
     for op in &step.lowered.ops {
         match *op {
             Op::Compare { test, .. } | Op::Order { less: test, .. } | Op::Select { test, .. } => {
                 operands.extend([test.a, test.b])
             }
-            // Lazy flags keep a comparison's operands by moving them.
+            // Lazy flags keep a comparison's operands by moving them, and may pack a constant with other bits.
+            Op::Move { src: Val::Imm(_), .. } => {
+                operands.extend(written_constants(&cpu.text(step.insn)).into_iter().map(Val::Imm))
+            }
             Op::Move { .. } | Op::If(_) | Op::Binary { op: BinOp::Add | BinOp::Sub | BinOp::Xor, .. } => {
                 op.operands(|operand| operands.push(*operand))
             }
@@ -58,8 +86,8 @@ fn operands(step: &Step<'_>) -> Vec<(Val, u64, bool)> {
 }
 
 /// The constants that an instruction holds against something close to `length`.
-fn thresholds(step: &Step<'_>, length: u64) -> Vec<u64> {
-    let operands = operands(step);
+fn thresholds(cpu: Cpu, step: &Step<'_>, length: u64) -> Vec<u64> {
+    let operands = operands(cpu, step);
     let is_close = |value: u64| value.abs_diff(length) <= (length / 2).min(512);
     let threshold = |&(operand, value, _): &(Val, u64, bool)| {
         let constant =
@@ -81,16 +109,16 @@ fn thresholds(step: &Step<'_>, length: u64) -> Vec<u64> {
 impl Coverage {
     /// Notes an instruction of a case with `length` bytes.
     #[inline]
-    pub fn visit(&mut self, step: &Step<'_>, length: u64) {
+    pub fn visit(&mut self, cpu: Cpu, step: &Step<'_>, length: u64) {
         let site = self.sites.entry(step.insn.pc).or_insert(Site { ways: 0, next_look: FIRST_LOOK });
         let way = if step.transfer.is_some_and(|transfer| transfer.target.is_some()) { 2 } else { 1 };
         if site.ways & way == 0 {
+            self.fresh.push((step.insn.pc, if site.ways == 0 { News::Code } else { News::Way }));
             site.ways |= way;
-            self.fresh.push(step.insn.pc);
         }
         if length >= site.next_look {
             site.next_look = 2 * length + 1;
-            self.compared.extend(thresholds(step, length).into_iter().map(|constant| (step.insn.pc, constant)));
+            self.compared.extend(thresholds(cpu, step, length).into_iter().map(|constant| (step.insn.pc, constant)));
         }
     }
 
@@ -99,12 +127,17 @@ impl Coverage {
         self.sites.values_mut().for_each(|site| site.next_look = FIRST_LOOK);
     }
 
-    /// Says whether the kernel has gone a new way, and adds the constants that it has compared the length with.
-    pub fn take_news(&mut self, scope: &Scope, image: &Image, thresholds: &mut Vec<u64>) -> bool {
+    /// Says what the kernel has done anew, and adds the constants that it has compared the length with.
+    pub fn take_news(&mut self, scope: &Scope, image: &Image, thresholds: &mut Vec<u64>) -> News {
         thresholds.extend(
             self.compared.drain(..).filter(|(pc, _)| scope.picks_paths(image, *pc)).map(|(_, constant)| constant),
         );
-        self.fresh.drain(..).any(|pc| scope.picks_paths(image, pc))
+        self.fresh
+            .drain(..)
+            .filter(|(pc, _)| scope.picks_paths(image, *pc))
+            .map(|(_, news)| news)
+            .max()
+            .unwrap_or_default()
     }
 
     /// The kernel's instructions by address, each with whether it has run: those that jumps can reach from the entry or
@@ -164,7 +197,7 @@ impl Coverage {
 /// Tells a kernel's code from that of the runtime around it.
 pub(super) struct Scope {
     function: Symbol,
-    is_compiled_go: bool,
+    pub is_compiled_go: bool,
 }
 
 impl Scope {
@@ -188,8 +221,10 @@ impl Scope {
             })
     }
 
-    /// Whether an instruction that the kernel reaches is its own. Compiled Go reaches whole libraries, which are not.
+    /// Whether an instruction that the kernel reaches is its own. Compiled Go reaches whole libraries, which are not;
+    /// nor is what the loader supplies.
     fn counts(&self, image: &Image, pc: u64) -> bool {
-        self.holds(pc) || !self.is_compiled_go && self.picks_paths(image, pc)
+        let is_supplied = || image.symbolize(pc).is_some_and(|(symbol, _)| symbol.name.starts_with(SUPPLIED));
+        self.holds(pc) || !self.is_compiled_go && self.picks_paths(image, pc) && !is_supplied()
     }
 }

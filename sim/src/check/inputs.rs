@@ -131,7 +131,7 @@ impl<'a, 'b> Inputs<'a, 'b> {
     pub fn specials(&mut self, n: u64, budget: u64) -> Result<(), Stop> {
         let end = self.trial.spent.saturating_add(budget);
         let telling = [0, n, n.saturating_sub(1), 8, n / 2 / 8 * 8, 1, n.saturating_sub(8), 64, 256, 32];
-        let positions = telling.into_iter().filter(|at| *at <= n).chain((2..n).map(|index| index * 7919 % n));
+        let positions = telling.into_iter().filter(|at| *at <= n).chain((1..n.min(4096)).map(|index| index * 7919 % n));
         for (index, at) in positions.enumerate() {
             if self.trial.spent > end || budget == 0 && index > 0 {
                 break;

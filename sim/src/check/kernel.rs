@@ -29,7 +29,7 @@ pub(super) struct Kernel {
     /// Whether it is only the entry for strings to the code of the kernel before it.
     pub is_twin: bool,
     pub coverage: Coverage,
-    /// The cases that first went some way. On another CPU, they show whether it takes another path.
+    /// The cases that first went some way on the first CPU. On another CPU, they show whether it takes another path.
     pub witnesses: Vec<Case>,
     pub reported: Vec<Key>,
     pub verdict: Verdict,

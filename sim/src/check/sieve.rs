@@ -1,4 +1,4 @@
-//! Leaves what is plainly in order to the fast engines.
+//! Leaves what is plainly in order to the interpreter.
 //!
 //! A test goes before each access and each instruction that has not been seen yet. It only picks: whatever it cannot
 //! vouch for is run again under the observer, which judges.
@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use isasim_core::op::{Flow, Op};
 use isasim_core::{Access, Delay, Insn, Lowered};
-use isasim_engine::{Machine, Memory, SUSPECT, Screen};
+use isasim_engine::{Engine, Machine, Memory, SUSPECT, Screen};
 use rustc_hash::FxHashSet;
 
 use super::arena::Arena;
@@ -162,6 +162,8 @@ impl Sieve {
     /// Puts the tests into a machine's code. Each instruction is then seen once more.
     pub fn install(&mut self, machine: &mut Machine, strict: Box<dyn Screen>) {
         *self = Self::new(self.shared.spans.len());
+        // Each test is a helper, and compiled code takes longer to call one than it saves.
+        machine.set_engine(Engine::Interpreter);
         machine.set_screen(Box::new(Tests(self.shared.clone(), strict)));
     }
 

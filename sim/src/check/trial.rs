@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::bench::{Bench, LONGEST_REVIEW};
 use super::builtin::Builtin;
 use super::case::Case;
-use super::coverage::{FIRST_LOOK, Scope};
+use super::coverage::{FIRST_LOOK, News, Scope};
 use super::kernel::needle_limit;
 use super::sweep::{self, Effort};
 use super::watch::{Event, Key};
@@ -52,6 +52,8 @@ pub(super) struct Trial<'a> {
     pub unread: Option<u64>,
     /// In a sweep, the length at which the sieve is next started afresh. Otherwise every case is seen whole.
     sieve_from: Option<u64>,
+    /// The most that a case has done anew.
+    news: News,
     scope: Scope,
     faults: BTreeMap<Key, Smallest>,
     sweep: Sweep,
@@ -69,6 +71,7 @@ impl<'a> Trial<'a> {
             thresholds: Vec::new(),
             spent: 0,
             unread: None,
+            news: News::Nothing,
             sieve_from: None,
             faults: BTreeMap::new(),
         }
@@ -86,7 +89,7 @@ impl<'a> Trial<'a> {
         let seen = &self.bench.seen;
         let is_in_order = seen.events.iter().all(|event| event.key.is_note);
         let unread = (case.scans && is_in_order).then(|| self.bench.sieve.unread(case.spans[0].len)).flatten();
-        if seen.overshoot.iter().any(|overshoot| *overshoot != [0; 2]) {
+        if self.sieve_from.is_some() && seen.overshoot.iter().any(|overshoot| *overshoot != [0; 2]) {
             self.push_to_edges(case, &seen.overshoot.clone())?;
         }
         self.unread = unread;
@@ -115,8 +118,8 @@ impl<'a> Trial<'a> {
         Ok(())
     }
 
-    /// Gives a case's instruction count, and whether it has gone a new way.
-    fn attempt(&mut self, case: &Case, is_seen_whole: bool) -> Result<(u64, bool), Error> {
+    /// Gives a case's instruction count, and what it has done anew.
+    fn attempt(&mut self, case: &Case, is_seen_whole: bool) -> Result<(u64, News), Error> {
         let instructions = self.bench.attempt(case, 0..self.bench.junk.len(), None, is_seen_whole)?;
         let Bench { kernel, site, .. } = &mut self.bench;
         Ok((instructions, kernel.coverage.take_news(&self.scope, site.guest.image(), &mut self.thresholds)))
@@ -128,15 +131,16 @@ impl<'a> Trial<'a> {
             self.sieve_from = Some(if case.length < FIRST_LOOK { FIRST_LOOK } else { u64::MAX });
             self.bench.start_sieve();
         }
-        let (instructions, is_news) = self.attempt(case, self.sieve_from.is_none())?;
-        let is_witness = is_news && case.length <= LONGEST_WITNESS;
+        let (instructions, news) = self.attempt(case, self.sieve_from.is_none())?;
+        let is_witness = news > News::Nothing && case.length <= LONGEST_WITNESS && self.bench.has_returned;
+        self.news = self.news.max(news);
         if self.sieve_from.is_some()
             && if self.bench.has_returned { is_witness } else { instructions <= LONGEST_REVIEW }
         {
             self.attempt(case, true)?;
         }
         let Bench { kernel, seen, offences, has_returned, .. } = &mut self.bench;
-        kernel.witnesses.extend(is_witness.then(|| case.clone()));
+        kernel.witnesses.extend((is_witness && kernel.verdict.sweeps.is_empty()).then(|| case.clone()));
         seen.events.append(offences);
         for event in &seen.events {
             let smallest =
@@ -166,33 +170,28 @@ impl<'a> Trial<'a> {
 
     /// Whether a few short cases return with the right results.
     pub fn sample(mut self, builtin: Builtin) -> Result<bool, Error> {
+        // One case that does not return is answer enough.
+        self.bench.wasted = MOST_WASTED;
         let is_finished = self.finishes(|trial| sweep::sample(trial, builtin))?;
-        Ok(is_finished && self.faults.keys().all(|key| key.is_note || key.kind == FindingKind::ClobberedRegister))
+        Ok(is_finished
+            && !self.sweep.costs.is_empty()
+            && self.faults.keys().all(|key| key.kind != FindingKind::WrongResult))
     }
 
     /// Whether the kernel does anything on this CPU that it has not done on the earlier ones.
     pub fn has_other_path(&mut self) -> Result<bool, Error> {
         let witnesses = self.bench.kernel.witnesses.clone();
+        self.finishes(|trial| witnesses.iter().try_for_each(|case| trial.run(case)))?;
+        // A CPU that lacks just one feature may never have been made, so it counts only if the kernel has code for it.
+        // Nor does a branch say much in the libraries that compiled Go reaches.
+        if self.sweep.cpu.contains(",-") || self.scope.is_compiled_go {
+            return Ok(self.news == News::Code);
+        }
+        let kernel = &self.bench.kernel;
         // A function that only needs more than this CPU has is not meant for it.
-        let must_run = self.bench.kernel.is_runtime;
-        let is_new = |trial: &Self| {
-            let kernel = &trial.bench.kernel;
-            let counts = |key: &&Key| !key.is_note && (must_run || key.kind != FindingKind::IllegalInstruction);
-            kernel.witnesses.len() > witnesses.len()
-                || trial.faults.keys().filter(counts).any(|key| !kernel.reported.contains(key))
-        };
-        let is_beyond =
-            |trial: &Self| !must_run && trial.faults.keys().any(|key| key.kind == FindingKind::IllegalInstruction);
-        self.finishes(|trial| {
-            for case in &witnesses {
-                trial.run(case)?;
-                if is_new(trial) || is_beyond(trial) && trial.bench.wasted > 0 {
-                    break;
-                }
-            }
-            Ok(())
-        })?;
-        Ok(is_new(self))
+        let counts = |key: &&Key| !key.is_note && (kernel.is_runtime || key.kind != FindingKind::IllegalInstruction);
+        let is_known = |key: &Key| kernel.reported.iter().any(|known| !known.is_note && known.kind == key.kind);
+        Ok(self.news > News::Nothing || !self.faults.keys().filter(counts).all(is_known))
     }
 
     /// Runs the whole sweep, and adds its outcome to the kernel's verdict.

@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use isasim_core::{Access, Cause, Insn, Port, Reg, Regs, Trap};
+use isasim_core::{Access, Cause, Cpu, Insn, Reg, Regs, Trap};
 use isasim_engine::{Observer, Step};
 
 use super::arena::Arena;
@@ -97,7 +97,7 @@ pub(super) struct Watch<'a> {
     pub sieve: &'a mut Sieve,
     /// How many more instructions it must see, whatever the sieve says.
     pub alertness: u64,
-    pub port: Port,
+    pub cpu: Cpu,
     pub length: u64,
     /// The process's instruction count at entry.
     pub start: u64,
@@ -196,8 +196,11 @@ impl Watch<'_> {
         let Frame { callers, owned, note } = &self.frame;
         let is_above = range.end > callers.start && range.start < callers.end;
         let is_owned = !owned.is_empty() && range.start.max(callers.start) >= owned.start && range.end <= owned.end;
-        let end =
-            |note| step.memory.slice(note, self.port.word_size() as u64).map(|bytes| self.port.endian().read(bytes));
+        let end = |note| {
+            step.memory
+                .slice(note, self.cpu.port().word_size() as u64)
+                .map(|bytes| self.cpu.port().endian().read(bytes))
+        };
         let has_moved = || note.is_some_and(|note| end(note) != Ok(callers.end));
         if is_above && !is_owned && !has_moved() {
             let offset = |address: u64| address.wrapping_sub(callers.start) as i64;
@@ -251,7 +254,7 @@ impl Observer for Watch<'_> {
             self.seen.offences.push(moment);
         }
         match step.trap {
-            None | Some(Trap::Syscall) => self.coverage.visit(step, self.length),
+            None | Some(Trap::Syscall) => self.coverage.visit(self.cpu, step, self.length),
             Some(trap) => drop(self.seen.trap.get_or_insert((moment, trap))),
         }
         for access in step.accesses() {
