@@ -8,9 +8,9 @@ use isasim_tests::{build_go, full, ports, succeed};
 
 use crate::{ending, instructions, run};
 
-/// What pprof's `-tree` says of the program's own functions.
+/// What pprof's `-tree` says of the program's own functions, without what the runtime does when it interrupts them.
 fn tree(profile: &Path) -> String {
-    let options = ["-tree", "-nodefraction=0", "-edgefraction=0", r"-show=^main\."];
+    let options = ["-tree", "-nodefraction=0", "-edgefraction=0", r"-show=^main\.", "-ignore=asyncPreempt|morestack"];
     succeed(Command::new("go").args(["tool", "pprof"]).args(options).arg(profile))
 }
 
@@ -38,8 +38,7 @@ fn every_instruction_is_counted_under_its_callers() {
         let (leaf, callers) = entry(&tree, "main.leaf");
         let [("main.heavy", heavy), ("main.light", light)] = callers[..] else { panic!("{port}: {tree}") };
         assert_eq!(leaf, heavy + light, "{port}: {tree}");
-        // A preemption may add a little.
-        assert!(light > 100 * 200 && (2.9..3.1).contains(&(heavy as f64 / light as f64)), "{port}: {tree}");
+        assert!(light > 100 * 200 && heavy == 3 * light, "{port}: {tree}");
         for function in ["main.heavy", "main.light", "main.fib"] {
             let (all, callers) = entry(&tree, function);
             assert_eq!(callers, [("main.worker", all)], "{port}: {tree}");
