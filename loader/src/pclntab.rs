@@ -78,7 +78,7 @@ impl Pclntab {
         ];
         Some(Self {
             text: text.into_iter().flatten().find(|&address| address != 0 && address < 1 << 63)?,
-            quantum: number(data, 6, 1, endian)?,
+            quantum: number(data, 6, 1, endian).filter(|&quantum| quantum > 0)?,
             count: word(0).filter(|&count| count < data.len() as u64 / trailer)?,
             trailer,
             names: part(3)?,
