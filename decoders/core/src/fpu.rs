@@ -36,6 +36,8 @@ pub struct FloatControl {
     pub default_nan: bool,
     /// An operation that raises one of these traps.
     pub traps: Flags,
+    /// See [`Env::unfused`]. No guest can set or see it.
+    pub unfused: bool,
 }
 
 impl FloatControl {
@@ -44,6 +46,7 @@ impl FloatControl {
     const FLUSH_OUTPUTS: u64 = 1 << 28;
     const DEFAULT_NAN: u64 = 1 << 29;
     const RESERVED_ROUNDING: u64 = 1 << 30;
+    const UNFUSED: u64 = 1 << 31;
     const TRAPS_SHIFT: u32 = 32;
     const FLAGS: u32 = (1 << Self::ROUNDING_SHIFT) - 1;
 
@@ -64,6 +67,7 @@ impl FloatControl {
             flush_outputs: bits & Self::FLUSH_OUTPUTS != 0,
             default_nan: bits & Self::DEFAULT_NAN != 0,
             traps: Flags::from_bits_retain((bits >> Self::TRAPS_SHIFT) as u32),
+            unfused: bits & Self::UNFUSED != 0,
         }
     }
 
@@ -75,6 +79,7 @@ impl FloatControl {
             | when(self.flush_inputs, Self::FLUSH_INPUTS)
             | when(self.flush_outputs, Self::FLUSH_OUTPUTS)
             | when(self.default_nan, Self::DEFAULT_NAN)
+            | when(self.unfused, Self::UNFUSED)
             | u64::from(self.traps.bits()) << Self::TRAPS_SHIFT
     }
 
@@ -86,6 +91,7 @@ impl FloatControl {
         env.flush_inputs = self.flush_inputs;
         env.flush_outputs = self.flush_outputs;
         env.default_nan = self.default_nan;
+        env.unfused = self.unfused;
         env
     }
 }

@@ -64,6 +64,14 @@ impl Env {
         }
     }
 
+    /// Two factors whose exact product is that of `a` and `b`, rounded to `to`.
+    #[cold]
+    #[inline(never)]
+    fn rounded_product(&mut self, from: Format, to: Format, a: u128, b: u128) -> [u128; 2] {
+        let product = self.product(from, to, a, b);
+        [self.convert(to, from, product), self.from_int(from, 1, crate::Int::I32)]
+    }
+
     /// Rounds a sum of terms with the given signs. If it is zero, IEEE 754 section 6.3 gives its sign.
     #[inline(always)]
     fn round_sum(&mut self, to: Format, sum: Option<Finite>, a_negative: bool, b_negative: bool) -> u128 {
@@ -150,6 +158,7 @@ impl Env {
 
     #[inline(always)]
     fn fused(&mut self, from: Format, to: Format, [a, b, c]: [u128; 3], negate: Negate) -> u128 {
+        let [a, b] = if self.unfused { self.rounded_product(from, to, a, b) } else { [a, b] };
         let ((a, a_class), (b, b_class)) = (self.operand(from, a), self.operand(from, b));
         let (c, c_class) = self.operand(from, c);
         if !a_class.is_number() || !b_class.is_number() || !c_class.is_number() {

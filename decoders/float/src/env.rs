@@ -73,6 +73,8 @@ pub struct Env {
     /// Which of `OVERFLOW` and `UNDERFLOW` are trap-enabled. Their results are scaled into range as in IEEE 754-1985
     /// (by 2^192, 2^1536 or 2^24576) where that suffices, and an exact tiny result underflows too.
     pub scaled: Flags,
+    /// A multiply-add rounds its product, as no hardware does. It shows what a program would give without fusing.
+    pub unfused: bool,
 }
 
 impl Env {
@@ -88,6 +90,7 @@ impl Env {
             flags: Flags::empty(),
             precision: None,
             scaled: Flags::empty(),
+            unfused: false,
         }
     }
 

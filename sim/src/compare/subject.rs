@@ -183,9 +183,8 @@ impl Subject {
     pub fn run(&mut self, case: &Case, limit: u64, unfused: bool) -> Result<Run, Error> {
         let mut loaded = self.enter(case, limit)?;
         let guest = &mut loaded.guest;
-        let control = FloatControl { sticky: Flags::empty(), ..guest.machine().regs.float_control() };
+        let control = FloatControl { sticky: Flags::empty(), unfused, ..guest.machine().regs.float_control() };
         guest.machine_mut().regs.set_float_control(control);
-        guest.machine_mut().regs[isasim_core::Reg::FLOAT_CONTROL] |= u64::from(unfused) << 31;
         self.watch.sightings = Sightings::default();
         let start = guest.process.instructions();
         let halt = guest.run_call(Some(&mut self.watch));
