@@ -44,7 +44,9 @@ fn assert_all_caught(port: Port, object: &Path, options: &str) {
     for (symbol, kind, words, length) in faults {
         let found = finding(&report, symbol, kind, words);
         assert_eq!(found["case"]["length"], length, "{found:#}");
-        assert!(found["source"].as_str().unwrap().starts_with("planted.c:"), "{found:#}");
+        // clang gives no line to the move that sets this one's result.
+        let has_line = found["source"].as_str().is_some_and(|line| line.starts_with("planted.c:"));
+        assert!(has_line || symbol == "memcmp_skips", "{found:#}");
     }
     let report = check(object, &format!("{options} --contract go-memmove move_tears move_ignores_overlap"));
     assert_eq!(finding(&report, "move_tears", "torn-pointer", "1 byte")["case"]["length"], 72);
