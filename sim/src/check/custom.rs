@@ -49,7 +49,7 @@ fn draw(low: f64, high: f64, round: usize, random: &mut fastrand::Rng) -> f64 {
     let even = least * (1.0 - share) + most * share;
     let value = match special.get(round) {
         Some(value) => *value,
-        None if round % 4 == 0 => even * 0.5f64.powi(random.i32(0..64)),
+        None if round.is_multiple_of(4) => even * 0.5f64.powi(random.i32(0..64)),
         None if round % 16 == 1 => f64::from_bits(random.u64(..)),
         None => even,
     };
