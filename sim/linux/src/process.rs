@@ -215,7 +215,8 @@ impl Process {
         .map_err(StartError::Setup)?;
         process.inherit_descriptors().map_err(StartError::Setup)?;
         if process.options.host_access == HostAccess::Owner {
-            let (mask, ignored) = process.host.take_over_signals().map_err(StartError::Setup)?;
+            let (mask, ignored) =
+                process.host.take_over_signals(process.clock.is_virtual()).map_err(StartError::Setup)?;
             process.set_mask(mask);
             process.reset_actions(ignored);
         }

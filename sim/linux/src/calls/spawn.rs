@@ -297,7 +297,7 @@ fn become_child(p: &mut Process, request: &Request) -> Result<(), Errno> {
     set_child_registers(p, request);
     store_id(p, request, CLONE_CHILD_SETTID, p.identity.pid);
     if std::mem::replace(&mut p.options.host_access, HostAccess::Owner) != HostAccess::Owner {
-        p.host.take_over_signals()?;
+        p.host.take_over_signals(false)?;
     }
     Ok(())
 }

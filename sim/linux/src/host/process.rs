@@ -67,15 +67,21 @@ pub fn exit(status: u8, signal: Option<Signal>) -> ! {
 impl Host {
     /// Blocks the host's signals, so that they queue up for [`Self::next_signal`]. Returns the mask and the set of
     /// ignored signals that this process inherited.
-    pub fn take_over_signals(&mut self) -> Result<(SignalSet, SignalSet), Errno> {
+    ///
+    /// A run that `must_repeat` cannot depend on what started it: glibc's `posix_spawn`, for one, leaves two signals
+    /// ignored. Both sets are then empty, and what was ignored never arrives.
+    pub fn take_over_signals(&mut self, must_repeat: bool) -> Result<(SignalSet, SignalSet), Errno> {
         let mask = change_mask(libc::SIG_SETMASK, SignalSet::ALL);
-        let all = Record::host_words(&[u64::MAX]);
+        // Rust's runtime has ignored SIGPIPE before we could look, so it counts as not ignored.
+        let signals = SignalSet::from_host_bits(u64::MAX).iter();
+        let ignored: SignalSet =
+            signals.filter(|&signal| signal != Signal::PIPE && swap_action(signal, None)).collect();
+        let hidden = if must_repeat { ignored.without(SignalSet::of(Signal::CHLD)) } else { SignalSet::default() };
+        let all = Record::host_words(&[!hidden.host_bits()]);
         let flags = libc::SFD_CLOEXEC | libc::SFD_NONBLOCK;
         let queue = self.call(Sysno::signalfd4, &mut [(-1).into(), (&all).into(), 8.into(), flags.into()])?;
         self.signals = Some(self.adopt(queue));
-        // Rust's runtime has ignored SIGPIPE before we could look, so it counts as not ignored.
-        let ignored = SignalSet::from_host_bits(u64::MAX).iter();
-        Ok((mask, ignored.filter(|&signal| signal != Signal::PIPE && swap_action(signal, None)).collect()))
+        Ok(if must_repeat { Default::default() } else { (mask, ignored) })
     }
 
     /// The descriptor that is readable while a host signal waits.
