@@ -230,6 +230,7 @@ impl Timeline {
         let is_due = |last: &Mark| {
             self.busy >= SNAPSHOT_PERIOD && self.now() - last.snapshot.time() >= SNAPSHOT_TICKS
                 || self.process().log_size() > last.log_size + SNAPSHOT_LOG
+                || self.process().machine().memory.is_journal_heavy()
         };
         // A stretch that has touched something is about to be run again.
         if !self.process().machine().memory.has_journal()

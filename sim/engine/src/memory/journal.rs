@@ -83,6 +83,11 @@ impl Memory {
         self.journal.is_some()
     }
 
+    /// Whether the current stretch has used so much of its limit that it should be sealed.
+    pub fn is_journal_heavy(&self) -> bool {
+        self.journal.as_ref().is_some_and(|journal| journal.undo.page_bytes > journal.limit / 2)
+    }
+
     pub fn end_journal(&mut self) {
         self.journal = None;
     }
