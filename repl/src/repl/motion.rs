@@ -12,6 +12,9 @@ use super::show::{Direction, counted};
 /// More steps than this run at full speed.
 const MOST_SHOWN: u64 = 10_000;
 
+/// A step into calls, or over them.
+type Stride = fn(&mut Debugger) -> Result<(Option<Executed>, Stop), Error>;
+
 fn no_operands(text: &str) -> Outcome {
     if text.is_empty() { Ok(()) } else { Err("that command takes no operands".into()) }
 }
@@ -143,11 +146,7 @@ impl Session {
         self.take_steps(self.count(text, 1)?, Debugger::step_over)
     }
 
-    fn take_steps(
-        &mut self,
-        count: u64,
-        step: fn(&mut Debugger) -> Result<(Option<Executed>, Stop), Error>,
-    ) -> Outcome {
+    fn take_steps(&mut self, count: u64, step: Stride) -> Outcome {
         let (mut stop, mut touches) = (Stop::Done, Vec::new());
         for left in (0..count).rev() {
             let (executed, time);
