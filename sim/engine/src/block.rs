@@ -7,14 +7,17 @@ use isasim_core::{
     Access, Builder, Cpu, DecodeError, Delay, Illegal, Insn, JumpKind, MAX_INSN_LEN, MemoryFault, Reg, Test, Trap, Val,
 };
 
+use crate::forward::Origins;
 use crate::simplify::simplify;
 use crate::{Memory, Screen};
 
 /// A block ends after this many instructions, or one more for a delay slot.
 pub(crate) const MAX_INSTRUCTIONS: u32 = 96;
-/// It also ends where it crosses a multiple of this, so that long straight code falls into the same blocks wherever it
-/// is entered.
-const BOUNDARY: u64 = 256;
+/// So that long straight code falls into the same blocks wherever it is entered, a block also ends at the first branch
+/// past a multiple of this. Flags are seldom live there.
+const SOFT_BOUNDARY: u64 = 256;
+/// Code without branches is cut at multiples of this.
+const BOUNDARY: u64 = 1024;
 
 /// Decodes the instruction at `pc`.
 pub(crate) fn fetch(cpu: Cpu, memory: &Memory, pc: u64) -> Result<Insn, Trap> {
@@ -82,13 +85,14 @@ pub(crate) struct Block {
 pub(crate) struct BlockBuilder {
     builder: Builder,
     block: Block,
+    origins: Origins,
     pub screen: Option<Box<dyn Screen>>,
 }
 
 impl BlockBuilder {
     pub fn new(cpu: Cpu) -> Self {
         let block = Block { code: 0..0, instructions: 0, nodes: Vec::new() };
-        Self { builder: Builder::new(cpu), block, screen: None }
+        Self { builder: Builder::new(cpu), block, origins: Origins::default(), screen: None }
     }
 
     /// Whether the instruction at `pc` is a branch with a delay slot.
@@ -107,18 +111,24 @@ impl BlockBuilder {
         (self.block.code, self.block.instructions) = (pc..pc, 0);
         while self.append(memory, &insn) {
             match fetch_for_block(self.builder.cpu(), memory, self.block.code.end) {
-                Some(next) if self.block.instructions < MAX_INSTRUCTIONS && next.pc / BOUNDARY == pc / BOUNDARY => {
-                    insn = next
-                }
+                Some(next) if !self.is_full() => insn = next,
                 _ => {
                     self.jump(Test::ALWAYS, Val::Imm(self.block.code.end), JumpKind::Plain);
                     break;
                 }
             }
         }
+        self.origins.forward(&mut self.block.nodes);
         simplify(&mut self.block.nodes);
         memory.mark_code(self.block.code.clone());
         Some(&self.block)
+    }
+
+    fn is_full(&self) -> bool {
+        let Block { code, instructions, nodes } = &self.block;
+        let crosses = |boundary| code.start / boundary != code.end / boundary;
+        let has_branched = || nodes.last().is_some_and(|node| matches!(node.action, Action::Jump { .. }));
+        *instructions >= MAX_INSTRUCTIONS || crosses(BOUNDARY) || crosses(SOFT_BOUNDARY) && has_branched()
     }
 
     /// The place after the last instruction that was added.

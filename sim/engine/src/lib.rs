@@ -4,6 +4,7 @@ mod block;
 mod bus;
 mod compiler;
 mod dispatcher;
+mod forward;
 mod interpreter;
 mod machine;
 mod memory;

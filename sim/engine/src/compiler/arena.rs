@@ -3,17 +3,21 @@
 
 use std::io;
 
+use isasim_core::lanes::V128;
+
 use super::allocation::PINS;
 use crate::PAGE_SIZE;
 
 pub(super) const JUMPS: usize = 1 << 14;
 const LINKS: usize = 1 << 19;
+const CONSTANTS: usize = 1 << 18;
 /// The cap on generated code. When it is reached, everything is dropped and compiled afresh.
 const CODE_SIZE: usize = 96 << 20;
 const DATA_SIZE: usize = size_of::<Data>().next_multiple_of(PAGE_SIZE as usize);
 
 #[repr(C)]
 pub(super) struct Data {
+    pub constants: [V128; CONSTANTS],
     /// The host's stack pointer with no guest call on it.
     pub stack_base: u64,
     /// Guest calls that would take the host's stack below this are not predicted.
@@ -61,9 +65,9 @@ impl Arena {
         self.start as u64 + (DATA_SIZE + self.used) as u64
     }
 
-    /// Whether another region of the largest size, with its links, is sure to fit.
-    pub fn has_room(&self, links: usize) -> bool {
-        self.used < CODE_SIZE - (8 << 20) && links < LINKS - (16 << 10)
+    /// Whether another region of the largest size, with its links and constants, is sure to fit.
+    pub fn has_room(&self, links: usize, constants: usize) -> bool {
+        self.used < CODE_SIZE - (8 << 20) && links < LINKS - (16 << 10) && constants < CONSTANTS / 4
     }
 
     /// Adds code that was made for [`cursor`](Self::cursor). Its pages are never writable and executable at once.

@@ -10,6 +10,7 @@ mod x64;
 use std::io;
 
 use arena::{Arena, JUMPS};
+use isasim_core::lanes::V128;
 use isasim_core::{Cpu, Regs};
 use region::Region;
 use runtime::{Handover, Runtime};
@@ -19,9 +20,11 @@ use x64::Routines;
 use crate::block::{Block, Exit};
 use crate::{Memory, PAGE_SIZE};
 
-/// The cells of [`arena::Data::links`]. Each holds the code for an address, or the routine that leaves.
+/// What generated code refers to in the arena's data.
 struct Links {
+    /// The cells of [`arena::Data::links`]. Each holds the code for an address, or the routine that leaves.
     indexes: FxHashMap<u64, usize>,
+    constants: FxHashMap<V128, usize>,
     arena: Arena,
     unlinked: u64,
 }
@@ -40,6 +43,14 @@ impl Links {
     /// The host address of the cell for `pc`.
     fn address(&mut self, pc: u64) -> u64 {
         std::ptr::from_mut(self.cell(pc)) as u64
+    }
+
+    /// The host address of a constant.
+    fn constant(&mut self, value: V128) -> u64 {
+        let next = self.constants.len();
+        let place = &mut self.arena.data().constants[*self.constants.entry(value).or_insert(next)];
+        *place = value;
+        std::ptr::from_mut(place) as u64
     }
 
     fn jump(&mut self, pc: u64) -> &mut [u64; 2] {
@@ -71,14 +82,15 @@ impl Compiler {
         let mut arena = Arena::new()?;
         let (routines, code) = Routines::generate(arena.cursor(), arena.data_pointer() as u64);
         arena.append(&code)?;
-        let mut links = Links { indexes: FxHashMap::default(), arena, unlinked: routines.leave };
+        let mut links =
+            Links { indexes: FxHashMap::default(), constants: FxHashMap::default(), arena, unlinked: routines.leave };
         // An empty place in the table holds address zero, which only this one can be asked for.
         *links.jump(0) = [0, routines.leave];
         Ok(Self { cpu, routines, links, handovers: Vec::new(), by_page: FxHashMap::default(), margin: 0 })
     }
 
     pub fn has_room(&self) -> bool {
-        self.links.arena.has_room(self.links.indexes.len())
+        self.links.arena.has_room(self.links.indexes.len(), self.links.constants.len())
     }
 
     /// Generated code looks at its fuel only now and then, and may run this many instructions in between.

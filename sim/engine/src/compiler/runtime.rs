@@ -3,9 +3,9 @@
 
 use std::rc::Rc;
 
-use isasim_core::lanes::Kernel;
+use isasim_core::lanes::{Kernel, V128};
 use isasim_core::op::{Op, Pure};
-use isasim_core::{Context, Cpu, Reg, Regs, Test, Vector};
+use isasim_core::{Context, Cpu, Regs, Test};
 
 use super::allocation::{PinSet, Pins};
 use super::arena::Data;
@@ -19,8 +19,8 @@ pub(super) struct Handover {
     pub pins: Pins,
     pub node: u16,
     pub dirty: PinSet,
-    /// How many of the block's instructions have been taken from the fuel.
-    pub charged: u16,
+    /// How many of the block's instructions have been taken from the fuel. Below zero, earlier blocks' are still owed.
+    pub charged: i32,
     /// Whether generated code can go on after the node. Else the evaluator runs the rest of the block.
     pub resumes: bool,
 }
@@ -99,7 +99,7 @@ pub(super) extern "C" fn hand_over(runtime: *mut Runtime<'_>, index: usize) -> b
     pins()
         .filter(|(position, _)| handover.dirty >> position & 1 != 0)
         .for_each(|(position, reg)| regs[reg] = data.pins[position]);
-    let block_start = runtime.empty_at.wrapping_sub_signed(data.fuel) - u64::from(handover.charged);
+    let block_start = runtime.empty_at.wrapping_sub_signed(data.fuel + i64::from(handover.charged));
     let Some(site) = runtime.evaluate(regs, handover, block_start) else {
         pins().for_each(|(position, reg)| data.pins[position] = regs[reg]);
         return true;
@@ -115,10 +115,13 @@ pub(super) extern "C" fn call_pure(a: u64, b: u64, c: u64, d: u64, function: usi
     unsafe { std::mem::transmute::<usize, Pure>(function)(a, b, c, d) }
 }
 
-/// Likewise for a [`Kernel`]. `vectors` has the numbers of the first slots of the result and operands, 16 bits each.
-pub(super) extern "C" fn call_kernel(regs: *mut Regs, vectors: u64, kernel: usize) {
-    // SAFETY: generated code passes its register file, and an address that the compiler took from a `Kernel`.
-    let (regs, kernel) = unsafe { (&mut *regs, std::mem::transmute::<usize, Kernel>(kernel)) };
-    let [dst, a, b, c] = [0, 16, 32, 48].map(|shift| Vector::at(Reg::new((vectors >> shift) as u16 as usize)));
-    regs.set_vector(dst, kernel(regs.vector(a), regs.vector(b), regs.vector(c)));
+/// A vector as C returns it, in two registers.
+#[repr(C)]
+pub(super) struct Halves(u64, u64);
+
+/// Likewise for a [`Kernel`].
+pub(super) extern "C" fn call_kernel(a: &V128, b: &V128, c: &V128, kernel: usize) -> Halves {
+    // SAFETY: the compiler took the address from a `Kernel`.
+    let V128([low, high]) = unsafe { std::mem::transmute::<usize, Kernel>(kernel)(*a, *b, *c) };
+    Halves(low, high)
 }

@@ -57,6 +57,10 @@ pub const XMM0: Operand = Operand::Reg(Register::XMM0);
 pub const XMM1: Operand = Operand::Reg(Register::XMM1);
 pub const XMM2: Operand = Operand::Reg(Register::XMM2);
 
+pub fn xmm(number: u32) -> Operand {
+    Operand::Reg(Register::XMM0 + number)
+}
+
 #[derive(Clone, Copy)]
 pub enum Operand {
     Reg(Register),
@@ -189,9 +193,10 @@ impl Assembler {
     }
 
     /// `cmovcc dst, src`
-    pub fn move_if(&mut self, cc: Cc, dst: Gpr, src: Gpr) {
-        let rex = 0x48 | (dst.0 >> 3 << 2) | src.0 >> 3;
-        self.bytes(&[rex as u8, 0x0f, 0x40 | cc.0, (0xc0 | (dst.0 & 7) << 3 | src.0 & 7) as u8]);
+    pub fn move_if(&mut self, cc: Cc, dst: Gpr, src: Operand) {
+        // Each condition has a code for 16, 32 and 64 bits.
+        let code = Code::try_from(Code::Cmovo_r64_rm64 as usize + 3 * usize::from(cc.0));
+        self.emit(code.expect("there are sixteen conditions"), &[dst.q(), src]);
     }
 
     pub fn label(&mut self) -> Label {

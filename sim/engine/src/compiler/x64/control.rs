@@ -28,14 +28,14 @@ impl<'a> Emitter<'a> {
         }
         self.load_pins(self.allocation.needed[block]);
         if !falls_through {
-            self.a.jump(self.starts[block].0);
+            self.a.jump(self.starts[block].label);
         }
     }
 
     /// Takes the block's instructions up to `retired` from the fuel, and leaves the flags alone.
-    fn charge(&mut self, retired: u32) {
+    fn charge(&mut self, retired: i32) {
         if retired != self.at.charged {
-            self.a.lea(FUEL, FUEL.at(self.at.charged as i32 - retired as i32));
+            self.a.lea(FUEL, FUEL.at(self.at.charged - retired));
             self.at.charged = retired;
         }
     }
@@ -43,10 +43,10 @@ impl<'a> Emitter<'a> {
     pub(super) fn jump(&mut self, node: &'a Node, test: Test, target: Val, kind: JumpKind) {
         if let Some(block) = self.region.edge(node) {
             let taken = (test != Test::ALWAYS).then(|| self.test_by_leftover(test));
-            self.charge(node.site.retired);
-            let (label, facts) = &mut self.starts[block];
-            facts.get_or_insert_with(|| self.facts.clone()).meet(&self.facts);
-            let label = *label;
+            let (start, retired) = (&mut self.starts[block], node.site.retired as i32);
+            start.facts.get_or_insert_with(|| self.facts.clone()).meet(&self.facts);
+            let (label, owed) = (start.label, *start.owed.get_or_insert(retired - self.at.charged));
+            self.charge(retired - owed);
             if let Some(known) = taken {
                 let taken = known.unwrap_or_else(|| self.test(test));
                 self.a.jump_if(taken, label);
@@ -64,7 +64,7 @@ impl<'a> Emitter<'a> {
 
     /// With `ends_block`, the next block comes after this code.
     fn leave_region(&mut self, node: &Node, target: Val, kind: JumpKind, ends_block: bool) {
-        self.charge(node.site.retired);
+        self.charge(node.site.retired as i32);
         self.store_pins(self.at.dirty);
         self.fetch(RAX, target);
         let unwind = self.a.label_at(self.routines.unwind);

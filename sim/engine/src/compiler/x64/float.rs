@@ -3,13 +3,12 @@
 use iced_x86::Code::{self, *};
 use isasim_core::float::{Flags, Format, Int, Negate, Rounding};
 use isasim_core::fpu::Float;
+use isasim_core::op::Span;
 use isasim_core::{FloatControl, FloatOp, Reg, Val};
 
 use super::Emitter;
 use super::asm::*;
 use super::operands::{AND, CMP, SUB, Sized, home};
-
-const REGISTERS: [Operand; 3] = [XMM0, XMM1, XMM2];
 
 fn size_of(format: Format) -> u8 {
     (format.bits() / 8) as u8
@@ -49,8 +48,8 @@ impl Emitter<'_> {
                 e.commit_float(dst, format);
             }),
             (FloatOp::Compare { results, .. }, ..) => self.with_fallback(|e, slow| {
-                e.fetch_floats(format, &args[..2], false, slow);
-                e.a.emit(Sized(VEX_Vucomisd_xmm_xmmm64, VEX_Vucomiss_xmm_xmmm32).of(size_of(format)), &[XMM0, XMM1]);
+                let [a, b, _] = e.fetch_floats(format, &args[..2], false, slow);
+                e.a.emit(Sized(VEX_Vucomisd_xmm_xmmm64, VEX_Vucomiss_xmm_xmmm32).of(size_of(format)), &[a, b]);
                 e.a.jump_if(Cc::PARITY, slow);
                 e.commit_order(dst, Cc::BELOW, Cc::ABOVE, &results);
                 e.set_last(0);
@@ -64,10 +63,10 @@ impl Emitter<'_> {
                 self.with_fallback(|e, slow| e.truncate(format, bits / 8, dst, args[0], slow));
             }
             (FloatOp::Convert(Format::Double), ..) if format == Format::Single => self.with_fallback(|e, slow| {
-                e.fetch_floats(format, &args[..1], false, slow);
-                e.a.emit(VEX_Vucomiss_xmm_xmmm32, &[XMM0, XMM0]);
+                let [a, ..] = e.fetch_floats(format, &args[..1], false, slow);
+                e.a.emit(VEX_Vucomiss_xmm_xmmm32, &[a, a]);
                 e.a.jump_if(Cc::PARITY, slow);
-                e.a.emit(VEX_Vcvtss2sd_xmm_xmm_xmmm32, &[XMM0, XMM0, XMM0]);
+                e.a.emit(VEX_Vcvtss2sd_xmm_xmm_xmmm32, &[XMM0, a, a]);
                 e.commit_float(dst, Format::Double);
                 e.set_last(0);
             }),
@@ -77,8 +76,8 @@ impl Emitter<'_> {
                     && !self.cpu.isa().float.shows_last =>
             {
                 self.with_fallback(|e, slow| {
-                    e.fetch_floats(format, &args[..1], true, slow);
-                    e.a.emit(VEX_Vcvtsd2ss_xmm_xmm_xmmm64, &[XMM0, XMM0, XMM0]);
+                    let [a, ..] = e.fetch_floats(format, &args[..1], true, slow);
+                    e.a.emit(VEX_Vcvtsd2ss_xmm_xmm_xmmm64, &[XMM0, a, a]);
                     e.check_ordinary(Format::Single, slow);
                     e.commit_float(dst, Format::Single);
                 });
@@ -96,13 +95,12 @@ impl Emitter<'_> {
         self.a.jump_if(Cc::EQUAL.negated(), slow);
     }
 
-    /// Checks the modes, and loads the operands into the first vector registers.
-    fn fetch_floats(&mut self, format: Format, args: &[Val], may_round: bool, slow: Label) {
-        let size = size_of(format);
+    /// Checks the modes, and gives the vector registers that have the operands.
+    fn fetch_floats(&mut self, format: Format, args: &[Val], may_round: bool, slow: Label) -> [Operand; 3] {
+        let (size, mut registers) = (size_of(format), [XMM0, XMM1, XMM2]);
         self.check_modes(may_round, slow);
-        for (&arg, register) in args.iter().zip(REGISTERS) {
-            let src = self.operand(arg, size, RAX);
-            self.a.emit(Sized(VEX_Vmovq_xmm_rm64, VEX_Vmovd_xmm_rm32).of(size), &[register, src]);
+        for (&arg, register) in args.iter().zip(&mut registers) {
+            *register = self.scalar(arg, *register);
             if self.cpu.isa().float.shows_subnormal_inputs {
                 // Without its sign and less one, only a subnormal or the least normal number has no exponent.
                 self.fetch(RAX, arg);
@@ -111,6 +109,7 @@ impl Emitter<'_> {
                 self.a.jump_if(Cc::EQUAL, slow);
             }
         }
+        registers
     }
 
     /// Goes to `unusual` unless the result neither overflowed nor can have been tiny. Its bits are left in `rdx`.
@@ -126,8 +125,11 @@ impl Emitter<'_> {
 
     fn float_arithmetic(&mut self, float: Float, code: Code, args: &[Val], slow: Label) {
         let size = size_of(float.format);
-        self.fetch_floats(float.format, args, true, slow);
-        self.a.emit(code, &[XMM0, if args.len() == 3 { XMM1 } else { XMM0 }, REGISTERS[args.len() - 1]]);
+        let registers = self.fetch_floats(float.format, args, true, slow);
+        if args.len() == 3 {
+            self.a.emit(VEX_Vmovaps_xmm_xmmm128, &[XMM0, registers[0]]);
+        }
+        self.a.emit(code, &[XMM0, registers[args.len().saturating_sub(2)], registers[args.len() - 1]]);
         let (exact, factors) = (self.a.label(), [args[0], args[args.len() - 1]]);
         let unusual = self.stub(move |e| {
             // A zero is exact if it is a sum, or a product with a zero factor.
@@ -163,8 +165,10 @@ impl Emitter<'_> {
             self.a.emit(VEX_Vmovd_rm32_xmm, &[RAX.d(), XMM0]);
             self.commit(dst, RAX);
         } else {
-            let dst = self.operand(Val::Reg(dst), 8, RAX);
-            self.a.emit(VEX_Vmovq_rm64_xmm, &[dst, XMM0]);
+            let (place, holder) = (self.operand(Val::Reg(dst), 8, RAX), self.held.spare());
+            self.a.emit(VEX_Vmovq_rm64_xmm, &[place, XMM0]);
+            self.a.emit(VEX_Vmovaps_xmm_xmmm128, &[holder.xmm(), XMM0]);
+            self.held.hold_result(holder, Span { first: dst, len: 1 });
         }
     }
 
@@ -194,12 +198,12 @@ impl Emitter<'_> {
     /// Truncates to a signed integer of `size` bytes. The host gives the least one for whatever does not fit.
     fn truncate(&mut self, format: Format, size: u8, dst: Reg, a: Val, slow: Label) {
         let by_format = |double, single| if format == Format::Double { double } else { single };
-        self.fetch_floats(format, &[a], true, slow);
+        let [a, ..] = self.fetch_floats(format, &[a], true, slow);
         let truncate = by_format(
             Sized(VEX_Vcvttsd2si_r64_xmmm64, VEX_Vcvttsd2si_r32_xmmm64),
             Sized(VEX_Vcvttss2si_r64_xmmm32, VEX_Vcvttss2si_r32_xmmm32),
         );
-        self.a.emit(truncate.of(size), &[RDX.sized(size), XMM0]);
+        self.a.emit(truncate.of(size), &[RDX.sized(size), a]);
         CMP.with_immediate(&mut self.a, size, RDX.sized(size), 1);
         self.a.jump_if(Cc::OVERFLOW, slow);
         if self.cpu.isa().float.shows_last {
@@ -207,8 +211,8 @@ impl Emitter<'_> {
                 Sized(VEX_Vcvtsi2sd_xmm_xmm_rm64, VEX_Vcvtsi2sd_xmm_xmm_rm32),
                 Sized(VEX_Vcvtsi2ss_xmm_xmm_rm64, VEX_Vcvtsi2ss_xmm_xmm_rm32),
             );
-            self.a.emit(back.of(size), &[XMM1, XMM0, RDX.sized(size)]);
-            self.a.emit(Sized(VEX_Vucomisd_xmm_xmmm64, VEX_Vucomiss_xmm_xmmm32).of(size_of(format)), &[XMM0, XMM1]);
+            self.a.emit(back.of(size), &[XMM1, a, RDX.sized(size)]);
+            self.a.emit(Sized(VEX_Vucomisd_xmm_xmmm64, VEX_Vucomiss_xmm_xmmm32).of(size_of(format)), &[a, XMM1]);
             let inexact = Flags::INEXACT.bits() as u8;
             self.commit_order(Reg::FLOAT_LAST, Cc::BELOW, Cc::ABOVE, &[inexact, 0, inexact]);
         }

@@ -1,12 +1,13 @@
 //! Integer operations.
 
 use iced_x86::Code::*;
+use isasim_core::lanes::V128;
 use isasim_core::op::{Bits, Pure};
 use isasim_core::{BinOp, Cond, Reg, Test, UnOp, Val, Width};
 
-use super::Emitter;
 use super::asm::*;
 use super::operands::*;
+use super::{Emitter, Extra};
 use crate::compiler::runtime::call_pure;
 
 const NOT: Sized = Sized(Not_rm64, Not_rm32);
@@ -65,10 +66,13 @@ impl Emitter<'_> {
         let b_first = b == Val::Reg(dst) || is_at_hand(b) && (a != Val::Reg(dst) || self.pinned(a).is_none());
         let (a, b) = if op.commutes() && b_first && !is_at_hand(a) { (b, a) } else { (a, b) };
         let size = size_of(width);
+        let mut extra = self.flags_wanted(op, size, dst, [a, b]);
         let result = match op {
-            Add => self.add(size, dst, a, b),
+            Add if matches!(extra, Extra::Nothing) => self.add(size, dst, a, b),
+            Add => self.two_address(ADD, size, dst, a, b),
             Sub => self.two_address(SUB, size, dst, a, b),
             And => self.two_address(AND, size, dst, a, b),
+            Mul if size == 8 && matches!(self.left_behind(), Extra::Product(of) if of == [a, b] || of == [b, a]) => RAX,
             Nor | Xnor if b == Val::Imm(0) => {
                 let target = self.target(dst, &[]);
                 self.fetch(target, a);
@@ -96,6 +100,9 @@ impl Emitter<'_> {
                 target
             }
             MulHighS | MulHighU => {
+                if size == 8 && ![a, b].contains(&Val::Reg(dst)) {
+                    extra = Extra::Product([a, b]);
+                }
                 self.fetch(RAX, a);
                 let b = self.operand(b, size, RCX);
                 self.a.emit(
@@ -120,6 +127,25 @@ impl Emitter<'_> {
             self.a.emit(NOT.of(size), &[result.sized(size)]);
         }
         self.commit_extended(dst, result, width);
+        self.leave_behind(extra);
+    }
+
+    /// The next node's test, if the flags of the host's instruction for this operation decide it.
+    fn flags_wanted(&self, op: BinOp, size: u8, dst: Reg, operands: [Val; 2]) -> Extra {
+        use BinOp::*;
+        let result = Val::Reg(dst);
+        let Some(test) = self.next_test.filter(|test| test.a == result && test.narrow == (size == 4)) else {
+            return Extra::Nothing;
+        };
+        match (op, test.cond) {
+            (Add, Cond::LtU | Cond::GeU) if test.b != result && operands.contains(&test.b) => {
+                Extra::Truth(Test { cond: Cond::LtU, ..test }, Cc::BELOW)
+            }
+            (Add | Sub | And | Or | Xor, Cond::Eq | Cond::Ne) if test.b == Val::Imm(0) => {
+                Extra::Truth(Test { cond: Cond::Eq, ..test }, Cc::EQUAL)
+            }
+            _ => Extra::Nothing,
+        }
     }
 
     fn two_address(&mut self, alu: Alu, size: u8, dst: Reg, a: Val, b: Val) -> Gpr {
@@ -259,7 +285,7 @@ impl Emitter<'_> {
         self.a.set_al(holds);
         self.a.emit(Movzx_r32_rm8, &[target.d(), RAX.sized(1)]);
         self.commit(dst, target);
-        self.leftover.iter_mut().for_each(|leftover| leftover.nonzero = Some(holds));
+        self.leave_behind(Extra::Truth(Cond::Ne.of(dst, 0), holds));
     }
 
     /// Sets `dst` to one of `results`, for less, equal and greater, by the host's flags.
@@ -268,22 +294,25 @@ impl Emitter<'_> {
         self.a.constant(target, results[1].into());
         for (cc, result) in [(less, results[0]), (greater, results[2])] {
             if result != results[1] {
-                self.a.constant(RCX, result.into());
-                self.a.move_if(cc, target, RCX);
+                let result = self.constant(V128([result.into(), 0]));
+                self.a.move_if(cc, target, result);
             }
         }
         self.commit(dst, target);
     }
 
     pub(super) fn order(&mut self, dst: Reg, less: Test, results: [u8; 3]) {
-        let (less, greater) = (self.test(less), if less.cond == Cond::LtS { Cc::GREATER } else { Cc::ABOVE });
-        self.commit_order(dst, less, greater, &results);
+        let (below, greater) = (self.test(less), if less.cond == Cond::LtS { Cc::GREATER } else { Cc::ABOVE });
+        self.commit_order(dst, below, greater, &results);
+        if ![less.a, less.b].contains(&Val::Reg(dst)) {
+            self.leave_behind(Extra::Comparison(less));
+        }
     }
 
     fn choose(&mut self, dst: Reg, test: Test, then: Val, otherwise: Val) -> Gpr {
         let (holds, target) = (self.test(test), self.target(dst, &[then]));
         self.fetch(target, otherwise);
-        let then = self.register(then, RCX);
+        let then = self.operand(then, 8, RCX);
         self.a.move_if(holds, target, then);
         target
     }

@@ -1,6 +1,7 @@
 //! Loads and stores, and the checks that let them through.
 
 use iced_x86::Code::*;
+use isasim_core::lanes::V128;
 use isasim_core::op::{Address, Partial};
 use isasim_core::{Access, Endian, Mem, Reg, Side, Val, Vector};
 
@@ -262,26 +263,43 @@ impl Emitter<'_> {
         self.a.emit(Sized(Xor_rm64_r64, Xor_rm32_r32).of(size), &[word, RDX.sized(size)]);
     }
 
-    /// Moves 16 or 32 bytes between guest memory and the slots from `vector` on.
-    fn move_vector(&mut self, size: u8, endian: Endian, vector: Vector, address: Address, access: Access) {
+    /// The 16-byte parts of a checked access, with the vectors from `first` on that they belong to.
+    fn parts(
+        &mut self,
+        size: u8,
+        endian: Endian,
+        first: Vector,
+        address: Address,
+        access: Access,
+    ) -> Vec<(Operand, Vector)> {
         let (at, parts) = (self.checked(address, size, false, access), usize::from(size / 16));
-        for part in 0..parts {
-            let place = if endian == Endian::Big { parts - 1 - part } else { part };
-            let (memory, slots) = (at.host(16 * place as i32), home(vector.low().plus(2 * part)));
-            let (to, from) = if access == Access::Write { (memory, slots) } else { (slots, memory) };
-            self.a.emit(VEX_Vmovdqu_xmm_xmmm128, &[XMM0, from]);
-            if endian == Endian::Big {
-                self.a.emit(VEX_Vpshufb_xmm_xmm_xmmm128, &[XMM0, XMM0, absolute(self.routines.reversal)]);
-            }
-            self.a.emit(VEX_Vmovdqu_xmmm128_xmm, &[to, XMM0]);
-        }
+        let place = |part| if endian == Endian::Big { parts - 1 - part } else { part };
+        (0..parts).map(|part| (at.host(16 * place(part) as i32), Vector::at(first.low().plus(2 * part)))).collect()
+    }
+
+    fn reverse(&mut self, dst: Operand, src: Operand) {
+        let reversal = self.constant(V128::build(|index| 15 - index as u8));
+        self.a.emit(VEX_Vpshufb_xmm_xmm_xmmm128, &[dst, src, reversal]);
     }
 
     pub(super) fn load_vector(&mut self, size: u8, endian: Endian, dst: Vector, address: Address) {
-        self.move_vector(size, endian, dst, address, Access::Read);
+        for (memory, part) in self.parts(size, endian, dst, address, Access::Read) {
+            let holder = self.held.spare();
+            self.a.emit(VEX_Vmovdqu_xmm_xmmm128, &[holder.xmm(), memory]);
+            if endian == Endian::Big {
+                self.reverse(holder.xmm(), holder.xmm());
+            }
+            self.commit_vector(part, holder);
+        }
     }
 
     pub(super) fn store_vector(&mut self, size: u8, endian: Endian, src: Vector, address: Address) {
-        self.move_vector(size, endian, src, address, Access::Write);
+        for (memory, part) in self.parts(size, endian, src, address, Access::Write) {
+            let mut value = self.vector(part);
+            if endian == Endian::Big {
+                self.reverse(XMM0, std::mem::replace(&mut value, XMM0));
+            }
+            self.a.emit(VEX_Vmovdqu_xmmm128_xmm, &[memory, value]);
+        }
     }
 }

@@ -6,21 +6,24 @@
 mod asm;
 mod control;
 mod float;
+mod held;
 mod integer;
 mod memory;
 mod operands;
+mod recipes;
 mod routines;
 mod vector;
 
 use std::rc::Rc;
 
 use asm::{Assembler, Cc, Gpr, Label, RAX};
+use held::Held;
 use isasim_core::op::Op;
-use isasim_core::{BinOp, Cpu, Reg, Val};
+use isasim_core::{BinOp, Cpu, Reg, Test, Val};
 pub(super) use routines::Routines;
 
 use super::Links;
-use super::allocation::{Allocation, PINS, PinSet};
+use super::allocation::{Allocation, PINS, PinSet, Pins};
 use super::facts::Facts;
 use super::region::Region;
 use super::runtime::Handover;
@@ -35,12 +38,13 @@ const WINDOW: Gpr = Gpr(15);
 /// Those that a host call preserves come first.
 const PINNED: [Gpr; PINS] = [Gpr(5), Gpr(12), Gpr(13), Gpr(6), Gpr(7), Gpr(8), Gpr(9), Gpr(10), Gpr(11)];
 
-/// Whether the host is an x86-64-v3.
+/// Whether the host is an x86-64-v3 with carry-less multiplication.
 pub(super) fn host_is_supported() -> bool {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::is_x86_feature_detected as has;
-        has!("avx2") && has!("bmi1") && has!("bmi2") && has!("fma") && has!("lzcnt") && has!("movbe") && has!("popcnt")
+        let scalar = has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("movbe") && has!("popcnt");
+        scalar && has!("avx2") && has!("fma") && has!("pclmulqdq")
     }
     #[cfg(not(target_arch = "x86_64"))]
     false
@@ -52,8 +56,8 @@ struct Position {
     block: usize,
     node: usize,
     dirty: PinSet,
-    /// How many of the block's instructions have been taken from the fuel.
-    charged: u32,
+    /// How many of the block's instructions have been taken from the fuel. Below zero, earlier blocks' are still owed.
+    charged: i32,
 }
 
 /// What the last micro-op left in the host's scratch state, beside its result.
@@ -63,8 +67,26 @@ struct Leftover {
     /// Where its code ended.
     end: u64,
     in_rax: bool,
-    /// The host's condition under which the result is not zero.
-    nonzero: Option<Cc>,
+    extra: Extra,
+}
+
+#[derive(Clone, Copy)]
+enum Extra {
+    Nothing,
+    /// The host's condition under which a test holds.
+    Truth(Test, Cc),
+    /// The host's flags compare the operands of this test.
+    Comparison(Test),
+    /// `rax` has the 64-bit product of these.
+    Product([Val; 2]),
+}
+
+/// The start of a block, and what the jumps to it so far agree on.
+struct Start {
+    label: Label,
+    facts: Option<Facts>,
+    /// How many instructions are still to be taken from the fuel. The first jump to the block decides.
+    owed: Option<i32>,
 }
 
 /// Whether `op` leaves its result to be stored last of all, and `next` at once takes it up and replaces it.
@@ -85,6 +107,13 @@ fn is_passed_on(op: &Op, next: &Action) -> bool {
         && (*a == result || *b == result && operation.commutes())
 }
 
+fn test_of(action: &Action) -> Option<Test> {
+    match *action {
+        Action::Op(Op::Compare { test, .. } | Op::Select { test, .. }) | Action::Jump { test, .. } => Some(test),
+        _ => None,
+    }
+}
+
 type Stub<'a> = Box<dyn FnOnce(&mut Emitter<'a>) + 'a>;
 
 struct Emitter<'a> {
@@ -97,11 +126,13 @@ struct Emitter<'a> {
     handovers: &'a mut Vec<Handover>,
     at: Position,
     facts: Facts,
+    held: Held,
     leftover: Option<Leftover>,
     /// Whether this micro-op's result need not reach the register file.
     passed_on: bool,
-    /// For each block, its label, and what the jumps to it so far agree on.
-    starts: Vec<(Label, Option<Facts>)>,
+    /// What the next node tests.
+    next_test: Option<Test>,
+    starts: Vec<Start>,
     /// For each block, its code for those who come from outside.
     entries: Vec<Option<u64>>,
     /// For each check of a page, the bytes past the checked address that rely on it.
@@ -121,7 +152,8 @@ pub(super) fn generate(
     handovers: &mut Vec<Handover>,
 ) -> (Vec<u8>, Vec<(u64, u64)>) {
     let mut a = Assembler::new(links.arena.cursor());
-    let starts = region.blocks.iter().map(|_| (a.label(), None)).collect();
+    let start = |block| Start { label: a.label(), facts: None, owed: region.is_entry(block).then_some(0) };
+    let starts = (0..region.blocks.len()).map(start).collect();
     let mut emitter = Emitter {
         a,
         cpu,
@@ -132,8 +164,10 @@ pub(super) fn generate(
         handovers,
         at: Position::default(),
         facts: Facts::default(),
+        held: Held::new(region),
         leftover: None,
         passed_on: false,
+        next_test: None,
         starts,
         entries: vec![None; region.blocks.len()],
         checks: Vec::new(),
@@ -158,9 +192,12 @@ pub(super) fn generate(
 
 impl<'a> Emitter<'a> {
     fn block(&mut self, block: usize) {
-        self.at = Position { block, node: 0, dirty: self.allocation.dirty[block], charged: 0 };
-        self.facts = self.starts[block].1.take().filter(|_| !self.region.is_entry(block)).unwrap_or_default();
-        self.a.bind(self.starts[block].0);
+        let start = &mut self.starts[block];
+        self.at =
+            Position { block, node: 0, dirty: self.allocation.dirty[block], charged: -*start.owed.get_or_insert(0) };
+        self.facts = start.facts.take().filter(|_| !self.region.is_entry(block)).unwrap_or_default();
+        self.a.bind(start.label);
+        self.held.forget();
         if self.region.is_loop_head[block] {
             self.check_fuel(self.region.blocks[block].code.start, self.at.dirty);
         }
@@ -168,10 +205,12 @@ impl<'a> Emitter<'a> {
             self.at.node = index;
             match node.action {
                 Action::Op(ref op) => {
-                    self.passed_on = is_passed_on(op, &self.region.blocks[block].nodes[index + 1].action);
+                    let next = &self.region.blocks[block].nodes[index + 1].action;
+                    (self.passed_on, self.next_test) = (is_passed_on(op, next), test_of(next));
                     self.op(op);
                     self.at.dirty |= self.allocation.written_by(op);
                     self.facts.pass(op);
+                    self.held.pass(op);
                 }
                 Action::Jump { test, target, kind } => self.jump(node, test, target, kind),
                 Action::Trap(_) | Action::Step => self.hand_over(false),
@@ -203,7 +242,7 @@ impl<'a> Emitter<'a> {
             Op::MoveVector { dst, src } => self.copy_vector(dst, src),
             Op::Splat { lane, dst, src } => self.splat(lane, dst, src),
             Op::Lanes { kernel, name, dst, args } => self.lanes(kernel, name, dst, args),
-            Op::Helper(_) => self.hand_over(true),
+            Op::Helper(_) => self.helper(),
             Op::TrapIf { test, .. } => {
                 let (traps, stub) = (self.test(test), self.bail_out());
                 self.a.jump_if(traps, stub);
@@ -230,11 +269,23 @@ impl<'a> Emitter<'a> {
 
     /// Has the core's evaluator run this node, and unless generated code `resumes`, the rest of the block.
     fn hand_over(&mut self, resumes: bool) {
+        self.hand_over_by(self.routines.hand_over, self.allocation.pins, resumes);
+        self.held.clobber();
+    }
+
+    /// Helpers can be hot, so the pins are moved here rather than by the runtime.
+    fn helper(&mut self) {
+        self.store_all_pins(self.at.dirty);
+        self.hand_over_by(self.routines.hand_over, [None; PINS], true);
+        self.load_pins(PinSet::MAX);
+    }
+
+    fn hand_over_by(&mut self, routine: u64, pins: Pins, resumes: bool) {
         let Position { block, node, dirty, charged } = self.at;
-        let (block, pins) = (Rc::clone(&self.region.blocks[block]), self.allocation.pins);
+        let block = Rc::clone(&self.region.blocks[block]);
         self.a.constant(RAX, self.handovers.len() as u64);
-        self.a.call(self.routines.hand_over);
-        self.handovers.push(Handover { block, pins, node: node as u16, dirty, charged: charged as u16, resumes });
+        self.a.call(routine);
+        self.handovers.push(Handover { block, pins, node: node as u16, dirty, charged, resumes });
     }
 
     /// A stub that leaves the rest of the block to the evaluator.
@@ -245,12 +296,15 @@ impl<'a> Emitter<'a> {
     /// Emits the quick path of this node. It may jump to the label that it is given, before it has written anything,
     /// to have the evaluator do the node instead.
     fn with_fallback(&mut self, quick: impl FnOnce(&mut Self, Label)) {
-        let done = self.a.label();
-        let slow = self.stub(move |e| {
-            e.hand_over(true);
-            e.a.jump(done);
-        });
+        let (slow, done, start) = (self.a.label(), self.a.label(), self.held.now());
         quick(self, slow);
         self.a.bind(done);
+        let unsure = self.held.used_since(start);
+        let stub = move |e: &mut Self| {
+            e.hand_over_by(e.routines.hand_over_keeping_vectors, e.allocation.pins, true);
+            unsure.into_iter().for_each(|(holder, span)| e.reload(holder, span));
+            e.a.jump(done);
+        };
+        self.stubs.push((slow, self.at, Box::new(stub)));
     }
 }

@@ -4,7 +4,7 @@ use iced_x86::Code::{self, *};
 use isasim_core::{Cond, Reg, Test, Val};
 
 use super::asm::*;
-use super::{Emitter, Leftover, PINNED, SLOT_BIAS, SLOTS};
+use super::{Emitter, Extra, Leftover, PINNED, SLOT_BIAS, SLOTS};
 use crate::compiler::allocation::{PINS, PinSet};
 
 /// A slot in the register file.
@@ -73,6 +73,28 @@ impl Alu {
     }
 }
 
+fn is_comparison(cond: Cond) -> bool {
+    !matches!(cond, Cond::NoBits | Cond::AnyBits | Cond::SumOverflows | Cond::SumFits)
+}
+
+/// The host's condition for a relation, after the instruction that [`Emitter::test`] tests it with.
+fn condition(cond: Cond) -> Cc {
+    match cond {
+        Cond::Eq | Cond::NoBits => Cc::EQUAL,
+        Cond::Ne | Cond::AnyBits => Cc::EQUAL.negated(),
+        Cond::SumOverflows => Cc::OVERFLOW,
+        Cond::SumFits => Cc::OVERFLOW.negated(),
+        Cond::LtS => Cc::LESS,
+        Cond::GeS => Cc::LESS.negated(),
+        Cond::GtS => Cc::GREATER,
+        Cond::LeS => Cc::GREATER.negated(),
+        Cond::LtU => Cc::BELOW,
+        Cond::GeU => Cc::BELOW.negated(),
+        Cond::GtU => Cc::ABOVE,
+        Cond::LeU => Cc::ABOVE.negated(),
+    }
+}
+
 impl Emitter<'_> {
     pub(super) fn pinned(&self, val: Val) -> Option<Gpr> {
         match val {
@@ -126,7 +148,7 @@ impl Emitter<'_> {
             None if self.passed_on && src == RAX => {}
             None => self.a.store(home(dst), src),
         }
-        self.leftover = Some(Leftover { result: dst, end: self.a.here(), in_rax: src == RAX, nonzero: None });
+        self.leftover = Some(Leftover { result: dst, end: self.a.here(), in_rax: src == RAX, extra: Extra::Nothing });
     }
 
     /// What is left of the micro-op that made `val`, if nothing has come between.
@@ -134,12 +156,23 @@ impl Emitter<'_> {
         self.leftover.filter(|leftover| val == Val::Reg(leftover.result) && self.a.follows(leftover.end))
     }
 
+    /// Notes what else the micro-op that has just committed its result has left behind.
+    pub(super) fn leave_behind(&mut self, extra: Extra) {
+        self.leftover.iter_mut().for_each(|leftover| leftover.extra = extra);
+    }
+
+    pub(super) fn left_behind(&self) -> Extra {
+        self.leftover.filter(|leftover| self.a.follows(leftover.end)).map_or(Extra::Nothing, |leftover| leftover.extra)
+    }
+
     /// The condition under which `test` holds, if the host's flags tell already.
     pub(super) fn test_by_leftover(&self, test: Test) -> Option<Cc> {
-        let nonzero = self.leftover_of(test.a).filter(|_| test.b == Val::Imm(0))?.nonzero?;
-        match test.cond {
-            Cond::Ne => Some(nonzero),
-            Cond::Eq => Some(nonzero.negated()),
+        match self.left_behind() {
+            Extra::Truth(known, holds) if known == test => Some(holds),
+            Extra::Truth(known, holds) if known.negated() == test => Some(holds.negated()),
+            Extra::Comparison(known) if is_comparison(test.cond) && (Test { cond: test.cond, ..known }) == test => {
+                Some(condition(test.cond))
+            }
             _ => None,
         }
     }
@@ -178,7 +211,8 @@ impl Emitter<'_> {
                 self.a.emit(Sized(Test_rm64_r64, Test_rm32_r32).of(size), &[a, b.sized(size)]);
             }
             (false, Some(value)) => {
-                let a = self.operand(test.a, size, RAX);
+                let is_at_hand = self.leftover_of(test.a).is_some_and(|leftover| leftover.in_rax);
+                let a = if is_at_hand { RAX.sized(size) } else { self.operand(test.a, size, RAX) };
                 CMP.with_immediate(&mut self.a, size, a, value);
             }
             (false, None) => {
@@ -186,20 +220,7 @@ impl Emitter<'_> {
                 self.alu(CMP, size, a, test.b);
             }
         }
-        match test.cond {
-            Cond::Eq | Cond::NoBits => Cc::EQUAL,
-            Cond::Ne | Cond::AnyBits => Cc::EQUAL.negated(),
-            Cond::SumOverflows => Cc::OVERFLOW,
-            Cond::SumFits => Cc::OVERFLOW.negated(),
-            Cond::LtS => Cc::LESS,
-            Cond::GeS => Cc::LESS.negated(),
-            Cond::GtS => Cc::GREATER,
-            Cond::LeS => Cc::GREATER.negated(),
-            Cond::LtU => Cc::BELOW,
-            Cond::GeU => Cc::BELOW.negated(),
-            Cond::GtU => Cc::ABOVE,
-            Cond::LeU => Cc::ABOVE.negated(),
-        }
+        condition(test.cond)
     }
 
     fn pins_in(&self, set: PinSet) -> impl Iterator<Item = (Gpr, Reg)> + use<> {
@@ -213,8 +234,13 @@ impl Emitter<'_> {
         self.pins_in(set).for_each(|(gpr, reg)| self.a.load(gpr, home(reg)));
     }
 
+    /// Stores those that outlive their instruction.
     pub(super) fn store_pins(&mut self, set: PinSet) {
-        self.pins_in(set & !self.allocation.temporaries).for_each(|(gpr, reg)| self.a.store(home(reg), gpr));
+        self.store_all_pins(set & !self.allocation.temporaries);
+    }
+
+    pub(super) fn store_all_pins(&mut self, set: PinSet) {
+        self.pins_in(set).for_each(|(gpr, reg)| self.a.store(home(reg), gpr));
     }
 
     /// Calls a host function whose arguments `prepare` sets up, and keeps the pins. The result is in `rax`.
@@ -227,5 +253,6 @@ impl Emitter<'_> {
         self.a.constant(RAX, function as u64);
         self.a.emit(Call_rm64, &[RAX.q()]);
         saved.iter().rev().for_each(|&gpr| self.a.pop(gpr));
+        self.held.clobber();
     }
 }

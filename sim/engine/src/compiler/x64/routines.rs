@@ -6,6 +6,7 @@ use iced_x86::Code::*;
 use isasim_core::Regs;
 
 use super::asm::*;
+use super::held::{FIRST_HELD, HELD};
 use super::{FUEL, PINNED, SLOT_BIAS, SLOTS, WINDOW};
 use crate::compiler::arena::{Data, JUMPS};
 use crate::compiler::runtime::hand_over;
@@ -25,11 +26,10 @@ pub(in crate::compiler) struct Routines {
     pub(super) unwind: u64,
     /// Called with a handover's number in `rax`. It returns only if generated code can go on.
     pub(super) hand_over: u64,
+    pub(super) hand_over_keeping_vectors: u64,
     /// Called with the first and last address of an access in `rcx` and `rdx`; "equal" if it is allowed.
     pub(super) check_read: u64,
     pub(super) check_write: u64,
-    /// A shuffle that reverses 16 bytes.
-    pub(super) reversal: u64,
     /// For 2, 4 and 8 bytes, the bits that an aligned address within the window has clear.
     pub(super) stray_bits: u64,
     pub(super) stack_limit: u64,
@@ -41,9 +41,6 @@ impl Routines {
         let field = |offset: usize| absolute(data + offset as u64);
         let stack_base = field(offset_of!(Data, stack_base));
         let a = &mut Assembler::new(origin);
-        let reversal = a.here();
-        a.bytes(&std::array::from_fn::<u8, 16, _>(|index| 15 - index as u8));
-
         let stray_bits = a.here();
         [1, 3, 7].into_iter().for_each(|low: u64| a.bytes(&(ADDRESS_LIMIT.wrapping_neg() | low).to_le_bytes()));
 
@@ -59,15 +56,16 @@ impl Routines {
         let (check_read, check_write) =
             (check(a, Page::READ, Page::READ), check(a, Page::WRITE | Page::CODE, Page::WRITE));
         let hand_over = hand_over_routine(a, data, finish);
+        let hand_over_keeping_vectors = keeping_vectors(a, hand_over);
         let (jumps, stack_limit) = (data + offset_of!(Data, jumps) as u64, data + offset_of!(Data, stack_limit) as u64);
         let mut routines = Self {
             enter: 0,
             leave,
             unwind: a.here(),
             hand_over,
+            hand_over_keeping_vectors,
             check_read,
             check_write,
-            reversal,
             stray_bits,
             stack_limit,
             jumps,
@@ -144,6 +142,20 @@ fn hand_over_routine(a: &mut Assembler, data: u64, finish: Label) -> u64 {
     saved().for_each(|(gpr, offset)| a.load(gpr, field(offset)));
     a.emit(Test_rm8_r8, &[RAX.sized(1), RAX.sized(1)]);
     a.jump_if(Cc::EQUAL, finish);
+    a.emit(Retnq, &[]);
+    start
+}
+
+/// Calls `routine`, and preserves the vector registers that hold slots.
+fn keeping_vectors(a: &mut Assembler, routine: u64) -> u64 {
+    // With the return address, the frame is a multiple of 16 bytes.
+    let (start, frame) = (a.here(), 16 * HELD as i32 + 8);
+    let saved = || (0..HELD).map(|index| (xmm(FIRST_HELD + index as u32), RSP.at(16 * index as i32)));
+    a.lea(RSP, RSP.at(-frame));
+    saved().for_each(|(register, place)| a.emit(VEX_Vmovdqu_xmmm128_xmm, &[place, register]));
+    a.call(routine);
+    saved().for_each(|(register, place)| a.emit(VEX_Vmovdqu_xmm_xmmm128, &[register, place]));
+    a.lea(RSP, RSP.at(frame));
     a.emit(Retnq, &[]);
     start
 }
