@@ -1,5 +1,7 @@
 //! The names and definitions of the lane-wise operations.
 
+use crate::crypto::Sigma;
+
 /// How lanes are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sign {
@@ -245,6 +247,8 @@ pub enum LaneOp {
     ReverseBytes,
     /// Each lane of `a` with its bits reversed.
     ReverseBits,
+    /// A function of SHA-2 on each lane of `a`. Only `W` and `D`.
+    Sigma(Sigma),
 
     /// Wide lane `i` is element `i` of the part of `a`, extended.
     Extend(Sign, Part),

@@ -2,7 +2,7 @@
 
 use iced_x86::{Instruction, Mnemonic};
 use isasim_core::Builder;
-use isasim_core::lanes::crypto::{Sha1Function, Sha2Word, aes, sha1_round, sha2_round};
+use isasim_core::lanes::crypto::{Sha1Function, Sha2Word, Sigma, aes, sha1_round, sha2_round};
 use isasim_core::lanes::{Lane, LaneOp, Part, V128};
 
 use super::shapes::{by_halves, unary, with_kernel};
@@ -80,12 +80,12 @@ fn sha256_rounds(x: V128, y: V128, wk: V128) -> V128 {
 
 fn sha256_message_1(x: V128, y: V128, _: V128) -> V128 {
     let [_, w1, w2, w3] = words(x);
-    x.zip(V128::from_array([w1, w2, w3, words(y)[0]]), |w: u32, next| w.wrapping_add(next.small_sigma0()))
+    x.zip(V128::from_array([w1, w2, w3, words(y)[0]]), |w: u32, next| w.wrapping_add(next.sigma(Sigma::Small0)))
 }
 
 fn sha256_message_2(x: V128, y: V128, _: V128) -> V128 {
     let ([x16, x17, x18, x19], [_, _, w14, w15]) = (words(x), words(y));
-    let next = |partial: u32, earlier: u32| partial.wrapping_add(earlier.small_sigma1());
+    let next = |partial: u32, earlier: u32| partial.wrapping_add(earlier.sigma(Sigma::Small1));
     let (w16, w17) = (next(x16, w14), next(x17, w15));
     V128::from_array([w16, w17, next(x18, w16), next(x19, w17)])
 }

@@ -1,6 +1,6 @@
 //! The cryptographic extension.
 
-use isasim_core::lanes::crypto::{Sha1Function, Sha2Word, aes, choose, majority, sha1_round, sha2_round};
+use isasim_core::lanes::crypto::{Sha1Function, Sha2Word, Sigma, aes, choose, majority, sha1_round, sha2_round};
 use isasim_core::lanes::{Kernel, Lane, LaneOp, V128};
 use isasim_core::{BinOp, Builder, Extension, Fields, Width, row};
 
@@ -101,37 +101,37 @@ fn next_words(low: V128, high: V128) -> V128 {
 }
 
 fn sha256_start_schedule(w0: V128, w4: V128, _: V128) -> V128 {
-    w0.zip(next_words(w0, w4), |word: u32, next| word.wrapping_add(next.small_sigma0()))
+    w0.zip(next_words(w0, w4), |word: u32, next| word.wrapping_add(next.sigma(Sigma::Small0)))
 }
 
 fn sha256_finish_schedule(partial: V128, w8: V128, w12: V128) -> V128 {
     let (sums, [.., w14, w15]) = (words(partial.zip(next_words(w8, w12), u32::wrapping_add)), words(w12));
-    let word = |index: usize, before_last: u32| sums[index].wrapping_add(before_last.small_sigma1());
+    let word = |index: usize, before_last: u32| sums[index].wrapping_add(before_last.sigma(Sigma::Small1));
     let (w16, w17) = (word(0, w14), word(1, w15));
     V128::from_array([w16, w17, word(2, w16), word(3, w17)])
 }
 
 /// T1 of two rounds, the earlier in the high half.
 fn sha512_first_part(V128(sums): V128, V128([f, g]): V128, V128([d, e]): V128) -> V128 {
-    let t1 = |sum: u64, e: u64, f, g| sum.wrapping_add(choose(e, f, g)).wrapping_add(e.big_sigma1());
+    let t1 = |sum: u64, e: u64, f, g| sum.wrapping_add(choose(e, f, g)).wrapping_add(e.sigma(Sigma::Big1));
     let earlier = t1(sums[1], e, f, g);
     V128([t1(sums[0], earlier.wrapping_add(d), e, f), earlier])
 }
 
 /// T1 + T2 of the same two rounds.
 fn sha512_second_part(V128(t1): V128, V128([c, _]): V128, V128([a, b]): V128) -> V128 {
-    let next = |t1: u64, a: u64, b, c| t1.wrapping_add(majority(a, b, c)).wrapping_add(a.big_sigma0());
+    let next = |t1: u64, a: u64, b, c| t1.wrapping_add(majority(a, b, c)).wrapping_add(a.sigma(Sigma::Big0));
     let earlier = next(t1[1], a, b, c);
     V128([next(t1[0], earlier, a, b), earlier])
 }
 
 fn sha512_start_schedule(w0: V128, w2: V128, _: V128) -> V128 {
-    w0.zip(V128([w0.0[1], w2.0[0]]), |word: u64, next| word.wrapping_add(next.small_sigma0()))
+    w0.zip(V128([w0.0[1], w2.0[0]]), |word: u64, next| word.wrapping_add(next.sigma(Sigma::Small0)))
 }
 
 fn sha512_finish_schedule(partial: V128, w14: V128, w9: V128) -> V128 {
     partial.zip3(w14, w9, |sum: u64, before_last, seventh| {
-        sum.wrapping_add(before_last.small_sigma1()).wrapping_add(seventh)
+        sum.wrapping_add(before_last.sigma(Sigma::Small1)).wrapping_add(seventh)
     })
 }
 

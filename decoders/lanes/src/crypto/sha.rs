@@ -43,53 +43,49 @@ pub fn sha1_round([a, b, c, d, e]: [u32; 5], function: Sha1Function, wk: u32) ->
     [sum([a.rotate_left(5), f, e, wk]), a, b.rotate_left(30), c, d]
 }
 
+/// One of the four functions of a SHA-2 word that combine three of its rotations or shifts by exclusive or.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sigma {
+    /// Σ0 and Σ1, of the rounds.
+    Big0,
+    Big1,
+    /// σ0 and σ1, of the message schedule.
+    Small0,
+    Small1,
+}
+
+impl Sigma {
+    /// How far right each term is rotated, in a word of 32 or 64 bits.
+    pub const fn counts(self, bits: u32) -> [u32; 3] {
+        const SHA256: [[u32; 3]; 4] = [[2, 13, 22], [6, 11, 25], [7, 18, 3], [17, 19, 10]];
+        const SHA512: [[u32; 3]; 4] = [[28, 34, 39], [14, 18, 41], [1, 8, 7], [19, 61, 6]];
+        (if bits == 32 { SHA256 } else { SHA512 })[self as usize]
+    }
+
+    /// Whether the last term is shifted instead.
+    pub const fn shifts_last(self) -> bool {
+        matches!(self, Self::Small0 | Self::Small1)
+    }
+}
+
 /// A word of SHA-256 (`u32`) or SHA-512 (`u64`).
 pub trait Sha2Word: Copy + BitAnd<Output = Self> + BitXor<Output = Self> {
-    /// Σ0, of the rounds.
-    fn big_sigma0(self) -> Self;
-    /// Σ1, of the rounds.
-    fn big_sigma1(self) -> Self;
-    /// σ0, of the message schedule.
-    fn small_sigma0(self) -> Self;
-    /// σ1, of the message schedule.
-    fn small_sigma1(self) -> Self;
+    fn sigma(self, which: Sigma) -> Self;
 }
 
-impl Sha2Word for u32 {
-    fn big_sigma0(self) -> u32 {
-        self.rotate_right(2) ^ self.rotate_right(13) ^ self.rotate_right(22)
-    }
-
-    fn big_sigma1(self) -> u32 {
-        self.rotate_right(6) ^ self.rotate_right(11) ^ self.rotate_right(25)
-    }
-
-    fn small_sigma0(self) -> u32 {
-        self.rotate_right(7) ^ self.rotate_right(18) ^ self >> 3
-    }
-
-    fn small_sigma1(self) -> u32 {
-        self.rotate_right(17) ^ self.rotate_right(19) ^ self >> 10
-    }
+macro_rules! sha2_words {
+    ($($word:ty),*) => {$(
+        impl Sha2Word for $word {
+            #[inline(always)]
+            fn sigma(self, which: Sigma) -> Self {
+                let [first, second, last] = which.counts(Self::BITS);
+                let last = if which.shifts_last() { self >> last } else { self.rotate_right(last) };
+                self.rotate_right(first) ^ self.rotate_right(second) ^ last
+            }
+        }
+    )*};
 }
-
-impl Sha2Word for u64 {
-    fn big_sigma0(self) -> u64 {
-        self.rotate_right(28) ^ self.rotate_right(34) ^ self.rotate_right(39)
-    }
-
-    fn big_sigma1(self) -> u64 {
-        self.rotate_right(14) ^ self.rotate_right(18) ^ self.rotate_right(41)
-    }
-
-    fn small_sigma0(self) -> u64 {
-        self.rotate_right(1) ^ self.rotate_right(8) ^ self >> 7
-    }
-
-    fn small_sigma1(self) -> u64 {
-        self.rotate_right(19) ^ self.rotate_right(61) ^ self >> 6
-    }
-}
+sha2_words!(u32, u64);
 
 /// One SHA-2 round on the working variables `a` to `h`, where `wk` is the message word plus the round constant.
 #[inline]
@@ -97,8 +93,8 @@ pub fn sha2_round<T: Sha2Word>([a, b, c, d, e, f, g, h]: [T; 8], wk: T) -> [T; 8
 where
     Wrapping<T>: Add<Output = Wrapping<T>>,
 {
-    let t1 = sum([h, e.big_sigma1(), choose(e, f, g), wk]);
-    [sum([t1, a.big_sigma0(), majority(a, b, c)]), a, b, c, sum([d, t1]), e, f, g]
+    let t1 = sum([h, e.sigma(Sigma::Big1), choose(e, f, g), wk]);
+    [sum([t1, a.sigma(Sigma::Big0), majority(a, b, c)]), a, b, c, sum([d, t1]), e, f, g]
 }
 
 /// The next SHA-2 message word, from those 16, 15, 7 and 2 places before it.
@@ -107,7 +103,7 @@ pub fn sha2_schedule<T: Sha2Word>(w16: T, w15: T, w7: T, w2: T) -> T
 where
     Wrapping<T>: Add<Output = Wrapping<T>>,
 {
-    sum([w16, w15.small_sigma0(), w7, w2.small_sigma1()])
+    sum([w16, w15.sigma(Sigma::Small0), w7, w2.sigma(Sigma::Small1)])
 }
 
 #[inline]

@@ -1,5 +1,6 @@
 //! Logic, shifts, rotations and bit counts.
 
+use crate::crypto::{Sha2Word, Sigma};
 use crate::{Count, Kernel, Lane, LaneOp, Shift};
 
 pub(super) fn kernel(op: LaneOp, lane: Lane) -> Option<Kernel> {
@@ -20,6 +21,11 @@ pub(super) fn kernel(op: LaneOp, lane: Lane) -> Option<Kernel> {
                 Count::Whole => binary!(|x, n| (x as $t).$f(n.min(U::BITS as U) as u32) as U),
                 Count::Scalar => all!(lane, |a, b, _| a.map::<$t>(|x| x.$f(b.0[0].min(128) as u32))),
             }
+        };
+    }
+    macro_rules! sigma {
+        ($which:expr) => {
+            widths!(lane, |a, _, _| a.map::<U>(|x| x.sigma($which)), W(u32, i32) D(u64, i64))
         };
     }
     match op {
@@ -58,6 +64,10 @@ pub(super) fn kernel(op: LaneOp, lane: Lane) -> Option<Kernel> {
         LaneOp::Popcount => unary!(|x| x.count_ones() as U),
         LaneOp::ReverseBytes => unary!(U::swap_bytes),
         LaneOp::ReverseBits => unary!(U::reverse_bits),
+        LaneOp::Sigma(Sigma::Big0) => sigma!(Sigma::Big0),
+        LaneOp::Sigma(Sigma::Big1) => sigma!(Sigma::Big1),
+        LaneOp::Sigma(Sigma::Small0) => sigma!(Sigma::Small0),
+        LaneOp::Sigma(Sigma::Small1) => sigma!(Sigma::Small1),
         _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use isasim_lanes::{Bound, Count, Fold, Lane, LaneOp, Narrowing, Part, Rounding, Shift, Sign, Signs, V128};
-use isasim_lanes::{kernel, saturation};
+use isasim_lanes::{crypto, kernel, saturation};
 
 use crate::model;
 
@@ -15,6 +15,7 @@ fn every_op() -> Vec<LaneOp> {
     ops.extend([NegSat, AbsSat, AddAbsSat, Eq, Ne, TestBits, Mul, MulAdd, MulSub, Clmul, RotateLeft, RotateRight]);
     ops.extend([BitClear, BitSet, BitFlip, LeadingZeros, TrailingZeros, LeadingOnes, LeadingSignBits, Popcount]);
     ops.extend([ReverseBytes, ReverseBits, ClmulSum, ReverseLanes, Broadcast, FunnelLeft, FunnelRight]);
+    ops.extend([crypto::Sigma::Big0, crypto::Sigma::Big1, crypto::Sigma::Small0, crypto::Sigma::Small1].map(Sigma));
     ops.extend([Pairwise(Fold::Add), Reduce(Fold::Add)]);
     ops.extend([Narrowing::Truncate, Narrowing::Signed, Narrowing::SignedToUnsigned, Narrowing::Unsigned].map(Pack));
     for s in [Sign::Signed, Sign::Unsigned] {

@@ -2,6 +2,7 @@
 
 use ethnum::I256 as Int;
 use isasim_lanes::Sign::{Signed, Unsigned};
+use isasim_lanes::crypto::Sigma;
 use isasim_lanes::{Bound, Count, Fold, Lane, LaneOp, Narrowing, Part, Rounding, Shift, Sign, Signs, V128};
 
 fn power(n: u32) -> Int {
@@ -52,6 +53,7 @@ pub fn result_lane(op: LaneOp, lane: Lane) -> Option<Lane> {
         DotSub(_) | ClmulSum | WideSum(_) => lane.wider(),
         MulHigh(_) | MulQ(_) | MulQAdd(_) | MulQSub(_) | Clmul | Pack(_) | Pairwise(_) | Reduce(_) | Interleave(_)
         | Pick(_) | ReverseLanes | Broadcast | Lookup(_) | Lookup2(_) => (lane != Lane::Q).then_some(lane),
+        Sigma(_) => matches!(lane, Lane::W | Lane::D).then_some(lane),
         FunnelLeft | FunnelRight => (lane == Lane::B).then_some(lane),
         _ => Some(lane),
     }
@@ -186,6 +188,20 @@ fn exact(op: LaneOp, lane: Lane, [a, b, c]: [V128; 3], i: usize) -> Int {
         LaneOp::LeadingSignBits => leading(w - 1, sx < 0),
         LaneOp::TrailingZeros => Int::from((0..w).find(|&k| bit(k)).unwrap_or(w)),
         LaneOp::Popcount => (0..w).map(|k| Int::from(bit(k))).sum(),
+        // FIPS 180-4, 4.1.2 and 4.1.3.
+        LaneOp::Sigma(sigma) => {
+            let rotr = |n: u32| ux >> n | ux << (w - n);
+            match (sigma, w) {
+                (Sigma::Big0, 32) => rotr(2) ^ rotr(13) ^ rotr(22),
+                (Sigma::Big1, 32) => rotr(6) ^ rotr(11) ^ rotr(25),
+                (Sigma::Small0, 32) => rotr(7) ^ rotr(18) ^ ux >> 3u32,
+                (Sigma::Small1, 32) => rotr(17) ^ rotr(19) ^ ux >> 10u32,
+                (Sigma::Big0, _) => rotr(28) ^ rotr(34) ^ rotr(39),
+                (Sigma::Big1, _) => rotr(14) ^ rotr(18) ^ rotr(41),
+                (Sigma::Small0, _) => rotr(1) ^ rotr(8) ^ ux >> 7u32,
+                (Sigma::Small1, _) => rotr(19) ^ rotr(61) ^ ux >> 6u32,
+            }
+        }
         LaneOp::ReverseBytes => reverse(8),
         LaneOp::ReverseBits => reverse(1),
         LaneOp::Extend(s, p) => part(a, s, p),

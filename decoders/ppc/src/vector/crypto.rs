@@ -1,8 +1,8 @@
 //! AES, SHA-2 and polynomial arithmetic.
 
 use isasim_core::lanes::Lane::{self, B, D, H, W};
-use isasim_core::lanes::crypto::{Sha2Word, aes};
-use isasim_core::lanes::{Element, Kernel, LaneOp, V128};
+use isasim_core::lanes::crypto::{Sigma, aes};
+use isasim_core::lanes::{LaneOp, V128};
 use isasim_core::{Builder, Extension, Fields, row};
 
 use super::shapes::*;
@@ -21,8 +21,8 @@ pub const CRYPTO: Extension = Extension { name: "VMX cryptography", needs: VCRYP
         |b, i| kernel(b, i, decrypt_round)),
     row("vsbox",        "000100 VRT:5 VRA:5 ----- 10111001000", "{VRT}, {VRA}",
         |b, i| kernel(b, i, |state, _, _| aes::sub_bytes(state))),
-    row("vshasigmaw",   "000100 VRT:5 VRA:5 ST:1 SIX:4 11010000010", "{VRT}, {VRA}, {ST}, {SIX}", sigma::<u32>),
-    row("vshasigmad",   "000100 VRT:5 VRA:5 ST:1 SIX:4 11011000010", "{VRT}, {VRA}, {ST}, {SIX}", sigma::<u64>),
+    row("vshasigmaw",   "000100 VRT:5 VRA:5 ST:1 SIX:4 11010000010", "{VRT}, {VRA}, {ST}, {SIX}", |b, i| sigma(b, i, W)),
+    row("vshasigmad",   "000100 VRT:5 VRA:5 ST:1 SIX:4 11011000010", "{VRT}, {VRA}, {ST}, {SIX}", |b, i| sigma(b, i, D)),
 ]};
 
 /// These are outside the category Vector.Crypto, so a processor without cryptography has them.
@@ -47,18 +47,14 @@ fn decrypt_round(state: V128, key: V128, _: V128) -> V128 {
 }
 
 /// ST picks the functions of the rounds or of the schedule, and a bit of SIX picks one of the two for each element.
-fn sigma<T: Sha2Word + Element>(b: &mut Builder, i: Fields) {
-    let functions: [Kernel; 2] = if i.flag("ST") {
-        [|x, _, _| x.map(T::big_sigma0), |x, _, _| x.map(T::big_sigma1)]
-    } else {
-        [|x, _, _| x.map(T::small_sigma0), |x, _, _| x.map(T::small_sigma1)]
-    };
-    let (lane, six) = (if T::COUNT == 4 { W } else { D }, i.u("SIX"));
-    match from_elements(lane, |n| u128::from(six >> (3 - n * 4 / T::COUNT) & 1).wrapping_neg()) {
-        0 => kernel(b, i, functions[0]),
-        u128::MAX => kernel(b, i, functions[1]),
+fn sigma(b: &mut Builder, i: Fields, lane: Lane) {
+    let functions = if i.flag("ST") { [Sigma::Big0, Sigma::Big1] } else { [Sigma::Small0, Sigma::Small1] };
+    let (functions, six) = (functions.map(LaneOp::Sigma), i.u("SIX"));
+    match from_elements(lane, |n| u128::from(six >> (3 - n * 4 / lane.count()) & 1).wrapping_neg()) {
+        0 => lanes_of(b, i, functions[0], lane, &sources(i)),
+        u128::MAX => lanes_of(b, i, functions[1], lane, &sources(i)),
         mask => {
-            let [first, second] = functions.map(|function| b.kernel(function, &sources(i)));
+            let [first, second] = functions.map(|function| b.lanes(function, lane, &sources(i)));
             let mask = b.vector(mask as u64, (mask >> 64) as u64);
             lanes_of(b, i, LaneOp::Select, D, &[first, second, mask]);
         }
