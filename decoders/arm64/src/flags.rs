@@ -10,7 +10,7 @@ use crate::registers::FLAG_SLOTS;
 const RECIPE: Reg = FLAG_SLOTS[0];
 const FIRST: Reg = FLAG_SLOTS[1];
 const SECOND: Reg = FLAG_SLOTS[2];
-const CARRY_IN: Reg = FLAG_SLOTS[3];
+const CARRY: Reg = FLAG_SLOTS[3];
 
 pub const N: u64 = 8;
 pub const Z: u64 = 4;
@@ -36,7 +36,7 @@ enum Kind {
     SubtractConstant,
     /// The first is an addend, and the second the sum.
     Add,
-    /// The same, with a carry in.
+    /// The first is the exclusive or of the addends, the second their sum with a carry in, and the third the carry out.
     AddWithCarry,
     /// The first is the result.
     Logical,
@@ -83,7 +83,10 @@ fn evaluate(recipe: u64, first: u64, second: u64, carry: u64) -> u64 {
         Kind::Subtract => of_sum(width, first, !second, 1),
         Kind::SubtractConstant => of_sum(width, first, !(constant as u64), 1),
         Kind::Add => of_sum(width, first, second.wrapping_sub(first), 0),
-        Kind::AddWithCarry => of_sum(width, first, second.wrapping_sub(first).wrapping_sub(carry), carry),
+        Kind::AddWithCarry => {
+            let carry_into_sign = (first ^ second) >> (width.bits() - 1) & 1;
+            of_sum(width, second, 0, 0) | carry << 1 | carry_into_sign ^ carry
+        }
         Kind::Logical => of_sum(width, first, 0, 0),
         Kind::Relation => FLOAT_FLAGS[first.trailing_zeros() as usize % 4].into(),
     }
@@ -91,7 +94,7 @@ fn evaluate(recipe: u64, first: u64, second: u64, carry: u64) -> u64 {
 
 /// The NZCV register.
 pub fn get(regs: &Regs) -> u64 {
-    evaluate(regs[RECIPE], regs[FIRST], regs[SECOND], regs[CARRY_IN]) << POSITION
+    evaluate(regs[RECIPE], regs[FIRST], regs[SECOND], regs[CARRY]) << POSITION
 }
 
 pub fn set(regs: &mut Regs, value: u64) {
@@ -151,11 +154,14 @@ pub fn add(b: &mut Builder, width: Width, x: Val, y: Val) -> Val {
 
 /// `x + y + C`, which sets the flags.
 pub fn add_with_carry(b: &mut Builder, width: Width, x: Val, y: Val) -> Val {
-    let carry = carry(b);
-    b.set(CARRY_IN, carry);
-    record(b, Kind::AddWithCarry, width, x);
-    let partial = b.add(x, y);
-    let sum = b.binary(BinOp::Add, width, partial, CARRY_IN);
+    let (carry, differences) = (carry(b), b.xor(x, y));
+    record(b, Kind::AddWithCarry, width, differences);
+    let partial = b.binary(BinOp::Add, width, x, y);
+    let early = if y == Val::Imm(0) { y } else { b.compare(test(Cond::LtU, width, partial, y)) };
+    let sum = b.binary(BinOp::Add, width, partial, carry);
+    let late = b.compare(test(Cond::LtU, width, sum, partial));
+    let carry = b.or(early, late);
+    b.set(CARRY, carry);
     b.set(SECOND, sum);
     sum
 }
@@ -174,10 +180,8 @@ pub fn nzcv(b: &mut Builder) -> Val {
 
 /// The C flag as a number.
 pub fn carry(b: &mut Builder) -> Val {
-    if let Some(Recipe { kind: Kind::AddWithCarry, width, .. }) = recipe(b) {
-        // The sum equals an addend when the rest is zero or 2^n, and the carry in tells which.
-        let wrapped = b.compare(test(Cond::LtU, width, SECOND, FIRST));
-        return b.select(test(Cond::Eq, width, SECOND, FIRST), CARRY_IN, wrapped);
+    if let Some(Recipe { kind: Kind::AddWithCarry, .. }) = recipe(b) {
+        return b.copy(CARRY);
     }
     let set = positive(b, Base::Cs);
     b.compare(set)
@@ -248,7 +252,7 @@ fn direct(b: &mut Builder, Recipe { kind, width, constant }: Recipe, base: Base)
         (Add | AddWithCarry, Base::Eq) => test(Cond::Eq, width, SECOND, 0),
         (Add | AddWithCarry, Base::Mi) => test(Cond::LtS, width, SECOND, 0),
         (Add, Base::Cs) => test(Cond::LtU, width, SECOND, FIRST),
-        (AddWithCarry, Base::Cs) => Cond::Ne.of(carry(b), 0),
+        (AddWithCarry, Base::Cs) => Cond::Ne.of(CARRY, 0),
         (Relation, _) => Cond::AnyBits.of(FIRST, base.truth_table(FLOAT_FLAGS.into_iter())),
         _ => return None,
     })

@@ -117,8 +117,7 @@ fn set_overflow(b: &mut Builder, overflows: [Val; 2]) {
 
 /// Whether a relation holds of two registers, and of their low words.
 fn both_widths(b: &mut Builder, cond: Cond, x: Val, y: Val) -> [Val; 2] {
-    let word = b.compare(cond.of32(x, y));
-    [b.compare(cond.of(x, y)), word]
+    [b.compare(cond.of(x, y)), b.compare(cond.of32(x, y))]
 }
 
 /// With OE, records whether `x + y`, with or without a carry, overflowed to make `sum`.
@@ -171,12 +170,13 @@ fn subtract_carrying(b: &mut Builder, i: Fields) {
 /// `x + y + flag`, whose carries go back to the flags.
 fn sum_with_carry(b: &mut Builder, x: Val, y: Val, flags: [Reg; 2]) -> Val {
     let partial = b.add(x, y);
+    let early = b.compare(Cond::LtU.of(partial, y));
     let sum = b.add(partial, flags[0]);
-    // A sum equal to `y` means that `x` and the carry came to 0 or wrapped, and then the carry stays as it is.
-    let [below, word_below] = both_widths(b, Cond::LtU, sum, y);
-    let word = b.select(Cond::Eq.of32(sum, y), flags[0], word_below);
-    let whole = b.select(Cond::Eq.of(sum, y), flags[0], below);
-    set_flags(b, flags, [whole, word]);
+    let late = b.compare(Cond::LtU.of(sum, partial));
+    let (carry, differences) = (b.or(early, late), b.xor(x, y));
+    let carries_in = b.xor(differences, sum);
+    let word = b.extract(carries_in, 32, 1);
+    set_flags(b, flags, [carry, word]);
     sum
 }
 

@@ -139,28 +139,29 @@ fn add_quietly(b: &mut Builder, to: Place, x: Val, y: Val) {
     deliver(b, to, BinOp::Add, x, y);
 }
 
-/// The code's left bit is the carry, and its right bit says that the sum is not zero. `shift` is twice the carry.
-fn logical_code(b: &mut Builder, width: Width, sum: Val, shift: Val) {
-    let without_carry = b.order(test(Cond::LtU, width, sum, 0), [bit(1), bit(0), bit(1)]);
-    let code = b.shr(without_carry, shift);
+/// The code's left bit is the carry, and its right bit says that the sum is not zero.
+fn logical_code(b: &mut Builder, width: Width, sum: Val, carry: Val) {
+    let [without, with] =
+        [0, 2].map(|code| b.order(test(Cond::LtU, width, sum, 0), [bit(code), bit(code), bit(code + 1)]));
+    let code = b.select(Cond::Ne.of(carry, 0), with, without);
     b.set(CC, code);
 }
 
 pub fn add_logical(b: &mut Builder, to: Place, x: Val, y: Val) {
     let (width, y) = (to.width(), b.copy(y));
     let sum = deliver(b, to, BinOp::Add, x, y);
-    let shift = b.order(test(Cond::LtU, width, sum, y), [2, 0, 0]);
-    logical_code(b, width, sum, shift);
+    let carry = b.compare(test(Cond::LtU, width, sum, y));
+    logical_code(b, width, sum, carry);
 }
 
 fn add_with_carry(b: &mut Builder, to: Place, x: Val, y: Val) {
-    let (width, y) = (to.width(), b.copy(y));
-    let carry = b.compare(Cond::AnyBits.of(CC, bit(2) | bit(3)));
-    let partial = b.add(x, carry);
-    let early = b.order(test(Cond::LtU, width, partial, carry), [2, 0, 0]);
-    let sum = deliver(b, to, BinOp::Add, partial, y);
-    let shift = b.select(test(Cond::LtU, width, sum, y), 2, early);
-    logical_code(b, width, sum, shift);
+    let (width, carry) = (to.width(), b.compare(Cond::AnyBits.of(CC, bit(2) | bit(3))));
+    let partial = b.binary(BinOp::Add, width, x, y);
+    let early = b.compare(test(Cond::LtU, width, partial, y));
+    let sum = deliver(b, to, BinOp::Add, partial, carry);
+    let late = b.compare(test(Cond::LtU, width, sum, partial));
+    let carry = b.or(early, late);
+    logical_code(b, width, sum, carry);
 }
 
 fn subtract(b: &mut Builder, to: Place, x: Val, y: Val) {
