@@ -55,8 +55,8 @@ pub struct Guest {
     placed: Option<(u64, Vec<u8>)>,
 }
 
-/// Copies the harness into memory, and gives its symbols.
-fn load(engine: &mut Engine, elf: &ElfBytes<'_, AnyEndian>) -> Result<HashMap<String, u64>> {
+/// Copies the harness, or a program that is linked like it, into memory, and gives its symbols.
+pub fn load(engine: &mut Engine, elf: &ElfBytes<'_, AnyEndian>) -> Result<HashMap<String, u64>> {
     engine.mem_map(HARNESS, HARNESS_SIZE, Prot::ALL)?;
     for segment in elf.segments().into_iter().flatten().filter(|segment| segment.p_type == elf::abi::PT_LOAD) {
         engine.mem_write(segment.p_vaddr, elf.segment_data(&segment)?)?;
@@ -142,7 +142,7 @@ impl Guest {
 
     /// Runs until `leave` has stored the state, or else says what came between.
     fn run_from(&mut self, start: u64) -> Option<(Signal, u64)> {
-        let Machine { engine, illegal } = &mut self.machine;
+        let Machine { engine, illegal, .. } = &mut self.machine;
         let result = engine.emu_start(start, 0, 0, 0);
         let events = std::mem::take(engine.get_data_mut());
         let signal = match (result, events.exception) {

@@ -2,11 +2,14 @@
 //!
 //! It does what `harness.c` does under a kernel. The harness's own `enter` and `leave` move the state, since
 //! unicorn's register interface lacks some registers and gets others wrong.
+//!
+//! `isasim-unicorn time PORT FEATURES PROGRAM` runs the benchmark's kernel loop instead, and prints its checksum.
 
 mod guest;
 #[path = "../../../sim/fuzz/src/layout.rs"]
 #[expect(dead_code, reason = "unicorn does not tell all signals apart")]
 mod layout;
+mod program;
 mod setup;
 
 use std::error::Error;
@@ -23,6 +26,7 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let result = match &arguments[..] {
         [port, features, harness] => serve(port, features, harness),
+        [verb, port, features, program] if verb == "time" => time(port, features, program),
         _ => Err("this program is started by `isasim fuzz --oracle unicorn`".into()),
     };
     result.map_or_else(
@@ -32,6 +36,11 @@ fn main() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+fn time(port: &str, features: &str, program: &str) -> Result<()> {
+    let machine = setup::machine(port, &features.split(',').collect::<Vec<_>>())?;
+    Ok(writeln!(io::stdout(), "{}", program::run(machine, &std::fs::read(program)?)?)?)
 }
 
 fn serve(port: &str, features: &str, harness: &str) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Makes a unicorn engine for each port, with its floating-point and vector units on.
 
 use unicorn_engine::{
-    Arch, Arm64CpuModel, Mips32CpuModel, Mips64CpuModel, Mode, Prot, RegisterMIPS, RegisterPPC, RegisterRISCV,
-    RegisterS390X, RegisterX86, TlbType, Unicorn, X86CpuModel,
+    Arch, Arm64CpuModel, Mips32CpuModel, Mips64CpuModel, Mode, Prot, RegisterARM64, RegisterMIPS, RegisterPPC,
+    RegisterRISCV, RegisterS390X, RegisterX86, TlbType, Unicorn, X86CpuModel,
 };
 
 use crate::Result;
@@ -14,6 +14,7 @@ pub struct Machine {
     pub engine: Engine,
     /// The exception numbers that mean an illegal instruction and nothing else.
     pub illegal: &'static [u32],
+    pub stack_pointer: i32,
 }
 
 fn engine(arch: Arch, mode: Mode, model: Option<i32>) -> Result<Engine> {
@@ -27,16 +28,18 @@ fn engine(arch: Arch, mode: Mode, model: Option<i32>) -> Result<Engine> {
 
 /// `features` are the names of those that isasim's CPU has.
 pub fn machine(port: &str, features: &[&str]) -> Result<Machine> {
-    let (engine, illegal): (_, &[u32]) = match port {
-        "mips" | "mipsle" | "mips64" | "mips64le" => (mips(port, features)?, &[20]),
-        "riscv64" => (riscv()?, &[2]),
-        "ppc64" | "ppc64le" => (ppc(port == "ppc64le")?, &[96]),
-        "s390x" => (s390x()?, &[]),
-        "arm64" => (engine(Arch::ARM64, Mode::LITTLE_ENDIAN, Some(Arm64CpuModel::MAX as i32))?, &[1]),
-        "amd64" => (amd64()?, &[6]),
+    let (engine, illegal, stack_pointer): (_, &[u32], i32) = match port {
+        "mips" | "mipsle" | "mips64" | "mips64le" => (mips(port, features)?, &[20], RegisterMIPS::SP.into()),
+        "riscv64" => (riscv()?, &[2], RegisterRISCV::SP.into()),
+        "ppc64" | "ppc64le" => (ppc(port == "ppc64le")?, &[96], RegisterPPC::R1.into()),
+        "s390x" => (s390x()?, &[], RegisterS390X::R15.into()),
+        "arm64" => {
+            (engine(Arch::ARM64, Mode::LITTLE_ENDIAN, Some(Arm64CpuModel::MAX as i32))?, &[1], RegisterARM64::SP.into())
+        }
+        "amd64" => (amd64()?, &[6], RegisterX86::RSP.into()),
         _ => return Err(format!("unicorn does not run {port} code").into()),
     };
-    Ok(Machine { engine, illegal })
+    Ok(Machine { engine, illegal, stack_pointer })
 }
 
 fn mips(port: &str, features: &[&str]) -> Result<Engine> {

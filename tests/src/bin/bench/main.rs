@@ -1,13 +1,14 @@
 //! Times isasim beside qemu-user on the same guests, in one run, and prints Markdown tables.
 
-use std::io::Read;
+mod kernels;
+mod sample;
+
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
 
 use clap::Parser;
 use isasim_core::Port;
 use isasim_tests::{build, build_go, go, isasim, ports, qemu, succeed};
+use sample::{Sample, quickest, sample};
 
 /// Times isasim beside qemu-user. ISASIM_PORTS=a,b narrows the ports.
 #[derive(Parser)]
@@ -24,6 +25,12 @@ struct Args {
     /// Time `go test -short` of these packages instead of the workloads
     #[arg(long, value_delimiter = ',')]
     packages: Vec<String>,
+    /// Time isasim beside unicorn on the demo kernels instead
+    #[arg(long)]
+    kernels: bool,
+    /// Time isasim alone at the scale and at this many times that instead
+    #[arg(long, value_name = "FACTOR")]
+    growth: Option<u32>,
     /// Take the quickest of this many runs
     #[arg(long, default_value_t = 1)]
     runs: u32,
@@ -31,30 +38,6 @@ struct Args {
 
 /// How many times the empty workload runs, to time start-up.
 const START_RUNS: u32 = 20;
-
-/// One run of a program. Times are in seconds.
-struct Sample {
-    wall: f64,
-    cpu: f64,
-    resident_mib: f64,
-    output: String,
-}
-
-#[allow(unsafe_code, clippy::zombie_processes, reason = "only wait4 tells what a child used")]
-fn sample(command: &mut Command) -> Sample {
-    let (start, mut output, mut status) = (Instant::now(), String::new(), 0);
-    let mut child = command.stdout(Stdio::piped()).spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    child.stdout.take().expect("it is piped").read_to_string(&mut output).expect("the guests print text");
-    // SAFETY: zeros are a `rusage`, and both pointers are to live values.
-    let usage = unsafe {
-        let mut usage = std::mem::zeroed::<libc::rusage>();
-        libc::wait4(child.id() as i32, &raw mut status, 0, &raw mut usage);
-        usage
-    };
-    assert_eq!(status, 0, "{command:?} failed:\n{output}");
-    let cpu = [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum();
-    Sample { wall: start.elapsed().as_secs_f64(), cpu, resident_mib: usage.ru_maxrss as f64 / 1024.0, output }
-}
 
 /// The quickest run under qemu, then under each engine. They take turns, and must print the same.
 fn race(port: Port, engines: &[String], runs: u32, guest: &Path, folder: &Path, arguments: &[&str]) -> Vec<Sample> {
@@ -68,14 +51,7 @@ fn race(port: Port, engines: &[String], runs: u32, guest: &Path, folder: &Path, 
         // isasim shows its guest one CPU.
         command.arg(guest).args(arguments).current_dir(folder).env("GOMAXPROCS", "1");
     }
-    let mut best: Vec<_> = commands.iter_mut().map(sample).collect();
-    for _ in 1..runs {
-        for (best, next) in best.iter_mut().zip(commands.iter_mut().map(sample)) {
-            if next.wall < best.wall {
-                *best = next;
-            }
-        }
-    }
+    let best = quickest(&mut commands, runs);
     assert!(best.iter().all(|sample| sample.output == best[0].output), "{guest:?} {arguments:?}: the outputs differ");
     best
 }
@@ -118,15 +94,36 @@ fn time_port(args: &Args, port: Port) {
     }
 }
 
+fn time_growth(args: &Args, factor: u32) {
+    println!("Time at scale {} over {factor} times that at scale {}.\n", factor * args.scale, args.scale);
+    print_heading(&[&["port"], &args.workloads.iter().map(String::as_str).collect::<Vec<_>>(), &["peak MiB"]]);
+    for port in ports() {
+        let guest = build_go(port, "workloads");
+        let at = |name, scale: u32| sample(isasim().arg("run").arg(&guest).arg(name).arg(scale.to_string()));
+        let pairs: Vec<_> = args.workloads.iter().map(|name| [1, factor].map(|by| at(name, by * args.scale))).collect();
+        let ratios = pairs.iter().map(|[small, large]| format!("{:.2}", large.wall / small.wall / f64::from(factor)));
+        let peak = pairs.iter().map(|[_, large]| large.resident_mib).fold(0.0, f64::max);
+        print_row(std::iter::once(port.to_string()).chain(ratios).chain([format!("{peak:.0}")]));
+    }
+}
+
 fn main() {
     let args = Args::parse();
+    match args.growth {
+        Some(factor) => time_growth(&args, factor),
+        None if args.kernels => kernels::time(args.scale, args.runs),
+        None => time_beside_qemu(&args),
+    }
+}
+
+fn time_beside_qemu(args: &Args) {
     let names: Vec<_> =
         if args.packages.is_empty() { &args.workloads } else { &args.packages }.iter().map(String::as_str).collect();
     println!(
         "Speed as a multiple of qemu's (its time over isasim's), and the worst peak memory as a multiple of qemu's.\n"
     );
     print_heading(&[&["port", "engine"], &names, &["mean, wall", "mean, CPU", "memory"]]);
-    ports().into_iter().for_each(|port| time_port(&args, port));
+    ports().into_iter().for_each(|port| time_port(args, port));
     if args.packages.is_empty() {
         println!("\nA Go program that only starts, prints and ends.\n");
         print_heading(&[&["port", "qemu, ms", "isasim, ms", "qemu, MiB", "isasim, MiB"]]);
