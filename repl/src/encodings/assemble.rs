@@ -23,7 +23,8 @@ fn go(port: Port, arguments: impl FnOnce(&mut Command) -> &mut Command) -> Resul
 
 /// Reads what `-S` prints: for each function, its instructions with their offsets and lines, then its bytes.
 fn read_listing(listing: &str) -> Assembled {
-    let mut functions: Vec<(Vec<(usize, Option<usize>)>, Vec<u8>)> = Vec::new();
+    type Starts = Vec<(usize, Option<usize>)>;
+    let mut functions: Vec<(Starts, Vec<u8>)> = Vec::new();
     for line in listing.lines() {
         if !line.starts_with('\t') {
             functions.push(Default::default());

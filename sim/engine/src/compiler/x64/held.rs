@@ -58,14 +58,14 @@ impl Held {
                 _ => {}
             }
         }
-        let (spans, used, halved_at_start) = ([None; HELD], [0; HELD], halved.clone());
+        let (spans, used, halved_at_start) = ([None; HELD], [0; HELD], halved);
         Self { spans, used, clock: 0, results: 0, halved, halved_at_start, constants: Vec::new() }
     }
 
     /// For a place that control can reach in more than one way.
     pub fn forget(&mut self) {
         self.clobber();
-        self.halved = self.halved_at_start.clone();
+        self.halved = self.halved_at_start;
         self.constants.clear();
     }
 
