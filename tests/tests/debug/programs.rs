@@ -88,9 +88,9 @@ fn a_seed_runs_as_it_does_in_run() {
 #[test]
 fn history_stays_under_its_cap() {
     let program = build_go(one_port(), "workloads");
-    let arguments = ["--max-history", "24M", program.to_str().unwrap(), "heap", "100"];
+    let arguments = ["--max-history", "2M", program.to_str().unwrap(), "heap", "100"];
     let transcript = succeed(&mut repl(&arguments, "step 300000000\ninfo history\nback\nrc\nstep 20000"));
-    assert!(number_after(&transcript, "history takes ") <= 24.0, "{transcript}");
+    assert!(number_after(&transcript, "history takes ") <= 2.0, "{transcript}");
     assert!((1.0..3e8).contains(&number_after(&transcript, "can go back ")), "{transcript}");
     assert_in_order(&transcript, &["<- 0x", "the history starts here"]);
 }

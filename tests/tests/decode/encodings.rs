@@ -29,7 +29,7 @@ const DATA: [(&str, &str, &str); 9] = [
     ("mips64le", "mips64", ""),
     ("riscv64", "riscv64", "CSRRC CSRRCI CSRRS CSRRSI CSRRW CSRRWI"),
     ("loong64", "loong64enc1 loong64enc2 loong64enc3 loong64enc4 loong64enc5 loong64enc6", "MOVF MOVD MOVWP"),
-    ("ppc64", "ppc64 ppc64_p10", "ADDEX DMUL DMULQ LXVKQ"),
+    ("ppc64", "ppc64 ppc64_p10", "ADDEX DMUL DMULQ LXVKQ PSTQ"),
     ("s390x", "s390x", "VFMINSB"),
     ("arm64", "arm64 arm64enc", ""),
     ("amd64", "amd64 amd64enc amd64enc_extra", "UD1 VMOVHPD VMOVLPD"),
