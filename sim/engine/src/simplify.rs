@@ -10,7 +10,9 @@ pub(crate) fn simplify(nodes: &mut Vec<Node>) {
         (Action::Op(first), Action::Op(second)) => combined(first, second).map(|both| *first = both).is_some(),
         _ => false,
     });
-    drop_dead_writes(nodes);
+    for index in dead_writes(nodes, None) {
+        nodes.remove(index);
+    }
 }
 
 /// One micro-op for two, of which the second replaces the result of the first.
@@ -31,49 +33,59 @@ fn combined(first: &Op, second: &Op) -> Option<Op> {
     }
 }
 
-/// Drops results, such as most flags, that are overwritten before anything can read them or leave the block.
-fn drop_dead_writes(nodes: &mut Vec<Node>) {
-    let (mut overwritten, mut wanted_temporaries, mut depth) = (SlotSet::default(), SlotSet::default(), 0);
-    for index in (0..nodes.len()).rev() {
-        let op = match &nodes[index].action {
-            Action::Op(op) => op,
-            action => {
-                if let Action::Jump { test, target, .. } = *action {
-                    [test.a, test.b, target]
-                        .into_iter()
-                        .filter_map(Val::reg)
-                        .for_each(|reg| wanted_temporaries.insert(reg));
+/// The nodes, last first, whose results are overwritten before anything can read them or leave the block. Most flags
+/// are such.
+///
+/// The compiled tier skips them but leaves them in the block, where the evaluator runs them if it takes over. It says
+/// in `sure` which nodes it knows cannot leave.
+pub(crate) fn dead_writes(nodes: &[Node], sure: Option<&[bool]>) -> Vec<usize> {
+    let [mut overwritten, mut wanted_temporaries, mut read_by_dead] = [SlotSet::default(); 3];
+    let (mut dead, mut depth) = (Vec::new(), 0);
+    for (index, node) in nodes.iter().enumerate().rev() {
+        let mut leaves = !sure.is_some_and(|sure| sure[index]);
+        match &node.action {
+            Action::Op(op) => {
+                match op {
+                    Op::EndIf => depth += 1,
+                    Op::If(_) => depth -= 1,
+                    Op::Helper(_) => wanted_temporaries = SlotSet::ALL,
+                    _ => {}
                 }
-                overwritten = SlotSet::default();
-                continue;
+                let written = || op.writes().into_iter().flat_map(Span::slots);
+                let is_dead = |slot: Reg| {
+                    if slot.is_temporary() { !wanted_temporaries.contains(slot) } else { overwritten.contains(slot) }
+                };
+                let is_dead = op.is_pure() && op.writes().is_some() && written().all(is_dead);
+                for slot in written().filter(|_| depth == 0) {
+                    overwritten.insert(slot);
+                    wanted_temporaries.remove(slot);
+                    read_by_dead.remove(slot);
+                }
+                if is_dead {
+                    op.reads(|span| span.slots().for_each(|slot| read_by_dead.insert(slot)));
+                    dead.push(index);
+                    continue;
+                }
+                op.reads(|span| {
+                    for slot in span.slots() {
+                        overwritten.remove(slot);
+                        wanted_temporaries.insert(slot);
+                    }
+                });
+                leaves &= op.may_trap();
             }
-        };
-        match op {
-            Op::EndIf => depth += 1,
-            Op::If(_) => depth -= 1,
-            Op::Helper(_) => wanted_temporaries = SlotSet::ALL,
+            Action::Jump { test, target, .. } => [test.a, test.b, *target]
+                .into_iter()
+                .filter_map(Val::reg)
+                .for_each(|reg| wanted_temporaries.insert(reg)),
             _ => {}
         }
-        let written = || op.writes().into_iter().flat_map(Span::slots);
-        let is_dead = |slot: Reg| {
-            if slot.is_temporary() { !wanted_temporaries.contains(slot) } else { overwritten.contains(slot) }
-        };
-        if op.is_pure() && op.writes().is_some() && written().all(is_dead) {
-            nodes.remove(index);
-            continue;
-        }
-        for slot in written().filter(|_| depth == 0) {
-            overwritten.insert(slot);
-            wanted_temporaries.remove(slot);
-        }
-        op.reads(|span| {
-            for slot in span.slots() {
-                overwritten.remove(slot);
-                wanted_temporaries.insert(slot);
-            }
-        });
-        if op.may_trap() {
+        if leaves {
             overwritten = SlotSet::default();
+            if sure.is_some() {
+                wanted_temporaries.extend(&read_by_dead);
+            }
         }
     }
+    dead
 }

@@ -71,7 +71,7 @@ fn choose_pins(region: &Region) -> Pins {
     let loops: Vec<_> =
         starts.iter().zip(loop_ends).map(|(&start, end)| start..end).filter(|body| !body.is_empty()).collect();
 
-    let (mut weights, mut excluded) = ([0u32; Reg::COUNT], SlotSet::default());
+    let (mut read, mut written, mut excluded) = ([0u32; Reg::COUNT], [0; Reg::COUNT], SlotSet::default());
     [Reg::FLOAT_CONTROL, Reg::FLOAT_LAST]
         .into_iter()
         .chain(Reg::FLOAT_LAST_OPERANDS)
@@ -80,15 +80,17 @@ fn choose_pins(region: &Region) -> Pins {
         // The root is known to be hot.
         let depth = loops.iter().filter(|body| body.contains(&position)).count().min(3);
         let weight = 1 << (2 * depth + usize::from(position < region.blocks[0].nodes.len()));
-        reads(node, |reg| weights[reg.index()] += 2 * weight);
+        reads(node, |reg| read[reg.index()] += weight);
         if let Action::Op(op) = &node.action {
-            op.writes().into_iter().for_each(|span| weights[span.first.index()] += weight);
+            op.writes().into_iter().for_each(|span| written[span.first.index()] += weight);
             unpinnable(op, &mut excluded);
         }
     }
-    let worthwhile = |reg: &Reg| weights[reg.index()] > 4 && !excluded.contains(*reg);
+    // Storing costs no more than moving, so a slot that is mostly written, as flags are, gains little.
+    let weight = |reg: &Reg| 2 * read[reg.index()] + written[reg.index()].min(read[reg.index()]);
+    let worthwhile = |reg: &Reg| weight(reg) > 4 && !excluded.contains(*reg);
     let mut candidates: Vec<_> = (0..Reg::COUNT).map(Reg::new).filter(worthwhile).collect();
-    candidates.sort_by_key(|reg| std::cmp::Reverse(weights[reg.index()]));
+    candidates.sort_by_key(|reg| std::cmp::Reverse(weight(reg)));
     std::array::from_fn(|index| candidates.get(index).copied())
 }
 

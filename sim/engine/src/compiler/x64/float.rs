@@ -3,12 +3,28 @@
 use iced_x86::Code::{self, *};
 use isasim_core::float::{Flags, Format, Int, Negate, Rounding};
 use isasim_core::fpu::Float;
-use isasim_core::op::Span;
+use isasim_core::op::{Op, Span};
 use isasim_core::{FloatControl, FloatOp, Reg, Val};
 
 use super::Emitter;
 use super::asm::*;
 use super::operands::{AND, CMP, SUB, Sized, home};
+
+/// What this block has made sure of. An operation only ever adds flags, so it undoes none of this.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Modes {
+    Unknown,
+    Default,
+    /// And inexact is sticky.
+    Inexact,
+}
+
+impl Modes {
+    pub fn after(self, op: &Op) -> Self {
+        let sets_them = op.writes().is_some_and(|span| span.contains(Reg::FLOAT_CONTROL));
+        if sets_them || matches!(op, Op::Helper(_) | Op::EndIf) { Self::Unknown } else { self }
+    }
+}
 
 fn size_of(format: Format) -> u8 {
     (format.bits() / 8) as u8
@@ -86,19 +102,23 @@ impl Emitter<'_> {
         }
     }
 
-    /// Goes to `slow` unless the modes are the default ones and, if the operation `may_round`, inexact is sticky.
-    fn check_modes(&mut self, may_round: bool, slow: Label) {
-        let wanted = if may_round { FloatControl::PLAIN } else { 0 };
-        self.a.constant(RAX, FloatControl::PLAIN_MASK & !FloatControl::PLAIN | wanted);
-        self.a.emit(And_r64_rm64, &[RAX.q(), home(Reg::FLOAT_CONTROL)]);
-        CMP.with_immediate(&mut self.a, 8, RAX.q(), wanted as i32);
-        self.a.jump_if(Cc::EQUAL.negated(), slow);
+    /// Leaves the block unless the modes are the default ones and, if the operation `may_round`, inexact is sticky.
+    fn check_modes(&mut self, may_round: bool) {
+        let (needed, wanted) = if may_round { (Modes::Inexact, FloatControl::PLAIN) } else { (Modes::Default, 0) };
+        if self.modes < needed {
+            self.modes = needed;
+            self.a.constant(RAX, FloatControl::PLAIN_MASK & !FloatControl::PLAIN | wanted);
+            self.a.emit(And_r64_rm64, &[RAX.q(), home(Reg::FLOAT_CONTROL)]);
+            CMP.with_immediate(&mut self.a, 8, RAX.q(), wanted as i32);
+            let unusual = self.bail_out();
+            self.a.jump_if(Cc::EQUAL.negated(), unusual);
+        }
     }
 
     /// Checks the modes, and gives the vector registers that have the operands.
     fn fetch_floats(&mut self, format: Format, args: &[Val], may_round: bool, slow: Label) -> [Operand; 3] {
         let (size, mut registers) = (size_of(format), [XMM0, XMM1, XMM2]);
-        self.check_modes(may_round, slow);
+        self.check_modes(may_round);
         for (&arg, register) in args.iter().zip(&mut registers) {
             *register = self.scalar(arg, *register);
             if self.cpu.isa().float.shows_subnormal_inputs {
@@ -174,7 +194,7 @@ impl Emitter<'_> {
 
     /// Converts an integer that the format holds exactly.
     fn convert_integer(&mut self, format: Format, int: Int, dst: Reg, a: Val, slow: Label) {
-        self.check_modes(false, slow);
+        self.check_modes(false);
         self.fetch(RAX, a);
         if int.bits == 32 {
             self.a.emit(

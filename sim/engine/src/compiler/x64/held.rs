@@ -51,7 +51,7 @@ impl Held {
         for node in region.blocks.iter().flat_map(|block| &block.nodes) {
             match &node.action {
                 // Floats come from callers too.
-                Action::Op(Op::Float { .. } | Op::Helper(_) | Op::Lanes { name: None, .. }) => halved = SlotSet::ALL,
+                Action::Op(Op::Float { .. } | Op::Helper(_)) => halved = SlotSet::ALL,
                 Action::Op(op) => {
                     op.writes().filter(|span| span.len == 1).into_iter().for_each(|span| halved.insert(span.first))
                 }
@@ -101,6 +101,10 @@ impl Held {
     pub fn constant(&self, vector: Vector) -> Option<V128> {
         let half = |slot| self.constants.iter().find(|(known, _)| *known == slot).map(|(_, value)| *value);
         Some(V128([half(vector.low())?, half(vector.high())?]))
+    }
+
+    fn is_halved(&self, vector: Vector) -> bool {
+        span_of(vector).slots().any(|slot| self.halved.contains(slot))
     }
 
     fn touch(&mut self, index: usize) -> Holder {
@@ -156,7 +160,7 @@ impl Emitter<'_> {
         if let Some(value) = self.held.constant(vector) {
             let value = self.constant(value);
             self.a.emit(VEX_Vmovdqu_xmm_xmmm128, &[holder.xmm(), value]);
-        } else if span_of(vector).slots().any(|slot| self.held.halved.contains(slot)) {
+        } else if self.held.is_halved(vector) {
             if low.is_none() {
                 self.a.emit(VEX_Vmovq_xmm_rm64, &[holder.xmm(), home(vector.low())]);
             }
@@ -176,6 +180,15 @@ impl Emitter<'_> {
         let src = self.operand(val, 8, RAX);
         self.a.emit(VEX_Vmovq_xmm_rm64, &[scratch, src]);
         scratch
+    }
+
+    /// Stores a vector again if it was stored in halves, for a function that will load it whole.
+    pub(super) fn store_whole(&mut self, vector: Vector) {
+        if self.held.is_halved(vector) {
+            let value = self.vector(vector);
+            self.a.emit(VEX_Vmovdqu_xmmm128_xmm, &[home(vector.low()), value]);
+            span_of(vector).slots().for_each(|slot| self.held.halved.remove(slot));
+        }
     }
 
     pub(super) fn reload(&mut self, holder: Holder, span: Span) {

@@ -2,17 +2,22 @@
 
 use iced_x86::Code::*;
 use isasim_core::lanes::V128;
-use isasim_core::op::{Address, Partial};
+use isasim_core::op::{Address, Op, Partial};
 use isasim_core::{Access, Endian, Mem, Reg, Side, Val, Vector};
 
 use super::asm::*;
 use super::operands::{AND, CMP, Sized, XOR, home, immediate};
 use super::{Emitter, WINDOW};
 use crate::PAGE_SIZE;
+use crate::block::{Action, Node};
+use crate::compiler::facts::Facts;
 use crate::memory::{PAGES, Page};
 
 /// The offsets for which the base itself is checked.
 const NEAR: std::ops::Range<i32> = 0..2048;
+
+/// A larger probe is left to the evaluator.
+const LARGEST_PROBE: u16 = 1024;
 
 /// A guest address as a host register and a displacement.
 #[derive(Clone, Copy)]
@@ -33,11 +38,59 @@ impl Located {
     }
 }
 
+fn is_displacement(offset: i64) -> bool {
+    offset.unsigned_abs() < 1 << 30
+}
+
+/// Where the check of an access starts: early enough for its neighbours.
+fn check_start(offset: i32) -> i32 {
+    if NEAR.contains(&offset) { 0 } else { offset - 256 }
+}
+
+/// For each node of a block that starts with `facts`, whether its code is sure to go on to the next: a checkpoint, or
+/// an access that an earlier check covers. It makes the checks that the emitter will.
+pub(super) fn sure_nodes(nodes: &[Node], mut facts: Facts) -> Vec<bool> {
+    // Facts are not followed through a conditional region.
+    let mut is_lost = false;
+    let is_sure = |node: &Node| {
+        let Action::Op(op) = &node.action else { return matches!(node.action, Action::Checkpoint) };
+        let access = match *op {
+            Op::If(_) => {
+                is_lost = true;
+                None
+            }
+            Op::Probe { access, size: size @ 1..=LARGEST_PROBE, alignment, address } if access != Access::Execute => {
+                Some((address, size.into(), access, alignment > 1))
+            }
+            Op::LoadPartial { address, .. } => Some((address, 1, Access::Read, false)),
+            Op::StorePartial { address, .. } => Some((address, 1, Access::Write, false)),
+            Op::Load { mem, address, .. } => Some((address, mem.size.into(), Access::Read, mem.aligned)),
+            Op::Store { mem, address, .. } => Some((address, mem.size.into(), Access::Write, mem.aligned)),
+            Op::LoadVector { size, address, .. } => Some((address, size.into(), Access::Read, false)),
+            Op::StoreVector { size, address, .. } => Some((address, size.into(), Access::Write, false)),
+            _ => None,
+        };
+        let mut is_covered = false;
+        if let Some((Address { base: Val::Reg(base), offset }, size, access, aligned)) = access
+            && is_displacement(offset)
+        {
+            is_covered = facts.covering(base, offset, size, access).is_some();
+            if !is_covered {
+                facts.add_checked(base, check_start(offset as i32).into(), access, 0);
+            }
+            is_covered &= !aligned;
+        }
+        facts.pass(op);
+        is_covered && !is_lost
+    };
+    nodes.iter().map(is_sure).collect()
+}
+
 impl Emitter<'_> {
     /// It may leave the base in `rax`.
     fn locate(&mut self, Address { base, offset }: Address) -> Located {
         match base {
-            Val::Reg(slot) if offset.unsigned_abs() < 1 << 30 => {
+            Val::Reg(slot) if is_displacement(offset) => {
                 Located { base: self.register(base, RAX), offset: offset as i32, slot: Some(slot) }
             }
             _ => {
@@ -87,8 +140,7 @@ impl Emitter<'_> {
             *relied_on = relied_on.start.min(past)..relied_on.end.max(past + size);
             return;
         }
-        // Start early enough for the neighbours of this access.
-        let start = if NEAR.contains(&at.offset) { 0 } else { at.offset - 256 };
+        let start = check_start(at.offset);
         let (check, past) = (self.checks.len(), (at.offset - start) as u64);
         self.checks.push(past..past + size);
         at.slot.into_iter().for_each(|slot| self.facts.add_checked(slot, start.into(), access, check));
@@ -138,7 +190,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn probe(&mut self, access: Access, size: u16, alignment: u8, address: Address) {
-        if access == Access::Execute || size > 1024 {
+        if access == Access::Execute || size > LARGEST_PROBE {
             return self.hand_over(true);
         }
         let at = self.locate(address);

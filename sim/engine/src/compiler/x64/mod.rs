@@ -17,6 +17,7 @@ mod vector;
 use std::rc::Rc;
 
 use asm::{Assembler, Cc, Gpr, Label, RAX};
+use float::Modes;
 use held::Held;
 use isasim_core::op::Op;
 use isasim_core::{BinOp, Cpu, Reg, Test, Val};
@@ -28,6 +29,7 @@ use super::facts::Facts;
 use super::region::Region;
 use super::runtime::Handover;
 use crate::block::Action;
+use crate::simplify::dead_writes;
 
 /// Points [`SLOT_BIAS`] bytes into the register file, so that 32 slots are within a one-byte displacement.
 const SLOTS: Gpr = Gpr(3);
@@ -127,6 +129,7 @@ struct Emitter<'a> {
     at: Position,
     facts: Facts,
     held: Held,
+    modes: Modes,
     leftover: Option<Leftover>,
     /// Whether this micro-op's result need not reach the register file.
     passed_on: bool,
@@ -165,6 +168,7 @@ pub(super) fn generate(
         at: Position::default(),
         facts: Facts::default(),
         held: Held::new(region),
+        modes: Modes::Unknown,
         leftover: None,
         passed_on: false,
         next_test: None,
@@ -198,24 +202,32 @@ impl<'a> Emitter<'a> {
         self.facts = start.facts.take().filter(|_| !self.region.is_entry(block)).unwrap_or_default();
         self.a.bind(start.label);
         self.held.forget();
+        self.modes = Modes::Unknown;
         if self.region.is_loop_head[block] {
             self.check_fuel(self.region.blocks[block].code.start, self.at.dirty);
         }
-        for (index, node) in self.region.blocks[block].nodes.iter().enumerate() {
+        let nodes = &self.region.blocks[block].nodes;
+        let sure = memory::sure_nodes(nodes, self.facts.clone());
+        let mut dead = dead_writes(nodes, Some(&sure));
+        for (index, node) in nodes.iter().enumerate() {
             self.at.node = index;
+            let stubs = self.stubs.len();
             match node.action {
+                Action::Op(ref op) if dead.pop_if(|next| *next == index).is_some() => self.facts.pass(op),
                 Action::Op(ref op) => {
-                    let next = &self.region.blocks[block].nodes[index + 1].action;
+                    let next = &nodes[index + 1].action;
                     (self.passed_on, self.next_test) = (is_passed_on(op, next), test_of(next));
                     self.op(op);
                     self.at.dirty |= self.allocation.written_by(op);
                     self.facts.pass(op);
                     self.held.pass(op);
+                    self.modes = self.modes.after(op);
                 }
                 Action::Jump { test, target, kind } => self.jump(node, test, target, kind),
                 Action::Trap(_) | Action::Step => self.hand_over(false),
                 Action::Checkpoint => {}
             }
+            assert!(!sure[index] || self.stubs.len() == stubs, "a covered access has no way out");
         }
     }
 

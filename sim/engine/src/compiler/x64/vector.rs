@@ -86,12 +86,16 @@ impl Emitter<'_> {
         if name.and_then(|(op, lane)| self.inline(op, lane, out.xmm(), args)).is_some() {
             return self.commit_vector(dst, out);
         }
+        args.into_iter().for_each(|arg| self.store_whole(arg));
         self.call_host(call_kernel as *const (), |e| {
             [RDI, RSI, RDX].into_iter().zip(args).for_each(|(gpr, arg)| e.a.lea(gpr, home(arg.low())));
             e.a.constant(RCX, kernel as *const () as u64);
         });
-        self.a.store(home(dst.low()), RAX);
-        self.a.store(home(dst.high()), RDX);
+        let out = self.held.spare();
+        self.a.emit(VEX_Vmovq_xmm_rm64, &[XMM0, RAX.q()]);
+        self.a.emit(VEX_Vmovq_xmm_rm64, &[XMM1, RDX.q()]);
+        self.a.emit(VEX_Vpunpcklqdq_xmm_xmm_xmmm128, &[out.xmm(), XMM0, XMM1]);
+        self.commit_vector(dst, out);
     }
 
     /// Leaves the result in `out`. If it gives `None`, it has changed only scratch registers.
