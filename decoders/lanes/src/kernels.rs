@@ -78,11 +78,19 @@ mod arithmetic;
 mod bits;
 mod permute;
 mod saturating;
+mod sha256;
 mod widening;
 
 /// The function that does `op` on lanes of the given width, or `None` where that width makes no sense.
 pub fn kernel(op: LaneOp, lane: Lane) -> Option<Kernel> {
-    let families = [arithmetic::kernel, bits::kernel, permute::kernel, saturating::kernel::<false>, widening::kernel];
+    let families = [
+        arithmetic::kernel,
+        bits::kernel,
+        permute::kernel,
+        saturating::kernel::<false>,
+        sha256::kernel,
+        widening::kernel,
+    ];
     families.iter().find_map(|family| family(op, lane))
 }
 

@@ -20,5 +20,5 @@ mod vector;
 
 pub use element::Element;
 pub use kernels::{Kernel, kernel, saturation};
-pub use op::{Bound, Count, Fold, LaneOp, Narrowing, Part, Rounding, Shift, Sign, Signs};
+pub use op::{Bound, Count, Fold, LaneOp, Narrowing, Part, Rounding, Sha256Step, Shift, Sign, Signs};
 pub use vector::{Lane, V128};

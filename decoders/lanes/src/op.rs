@@ -102,6 +102,18 @@ pub enum Bound {
     ZeroIfNegative,
 }
 
+/// A step of SHA-256, with its words where x86's instructions have them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sha256Step {
+    /// From the top lane down, `a` is C, D, G, H, and `b` and the result are A, B, E, F. The low lanes of `c` are the
+    /// message words plus their constants.
+    TwoRounds,
+    /// Each word of `a` plus σ0 of the next, where `b` follows `a`.
+    StartSchedule,
+    /// Each sum in `a` plus σ1 of the word two before it, where `b` precedes the result.
+    FinishSchedule,
+}
+
 /// An operation on the vectors `a`, `b` and `c`, with lanes of `w` bits.
 ///
 /// - Arithmetic is exact, then wraps to the result lane unless it is said to saturate.
@@ -249,6 +261,8 @@ pub enum LaneOp {
     ReverseBits,
     /// A function of SHA-2 on each lane of `a`. Only `W` and `D`.
     Sigma(Sigma),
+    /// Only `W`.
+    Sha256(Sha256Step),
 
     /// Wide lane `i` is element `i` of the part of `a`, extended.
     Extend(Sign, Part),

@@ -2,8 +2,8 @@
 
 use iced_x86::{Instruction, Mnemonic};
 use isasim_core::Builder;
-use isasim_core::lanes::crypto::{Sha1Function, Sha2Word, Sigma, aes, sha1_round, sha2_round};
-use isasim_core::lanes::{Lane, LaneOp, Part, V128};
+use isasim_core::lanes::crypto::{Sha1Function, aes, sha1_round};
+use isasim_core::lanes::{Lane, LaneOp, Part, Sha256Step, V128};
 
 use super::shapes::{by_halves, unary, with_kernel};
 use crate::Lowering;
@@ -23,9 +23,9 @@ pub fn rows(mnemonic: Mnemonic) -> Option<Lowering> {
         Sha1nexte => |b, i| with_kernel(b, i, sha1_next_e),
         Sha1msg1 => |b, i| with_kernel(b, i, sha1_message_1),
         Sha1msg2 => |b, i| with_kernel(b, i, sha1_message_2),
-        Sha256rnds2 => |b, i| by_halves(b, i, |b, [x, y], _| b.kernel(sha256_rounds, &[x, y, xmm(0)])),
-        Sha256msg1 => |b, i| with_kernel(b, i, sha256_message_1),
-        Sha256msg2 => |b, i| with_kernel(b, i, sha256_message_2),
+        Sha256rnds2 => |b, i| sha256(b, i, Sha256Step::TwoRounds),
+        Sha256msg1 => |b, i| sha256(b, i, Sha256Step::StartSchedule),
+        Sha256msg2 => |b, i| sha256(b, i, Sha256Step::FinishSchedule),
         _ => return None,
     })
 }
@@ -72,20 +72,6 @@ fn sha1_message_2(x: V128, y: V128, _: V128) -> V128 {
     V128::from_array([(x19 ^ w16).rotate_left(1), (x18 ^ w15).rotate_left(1), (x17 ^ w14).rotate_left(1), w16])
 }
 
-fn sha256_rounds(x: V128, y: V128, wk: V128) -> V128 {
-    let ([h, g, d, c], [f, e, b, a], [first, second, ..]) = (words(x), words(y), words(wk));
-    let [a, b, _, _, e, f, _, _] = sha2_round(sha2_round([a, b, c, d, e, f, g, h], first), second);
-    V128::from_array([f, e, b, a])
-}
-
-fn sha256_message_1(x: V128, y: V128, _: V128) -> V128 {
-    let [_, w1, w2, w3] = words(x);
-    x.zip(V128::from_array([w1, w2, w3, words(y)[0]]), |w: u32, next| w.wrapping_add(next.sigma(Sigma::Small0)))
-}
-
-fn sha256_message_2(x: V128, y: V128, _: V128) -> V128 {
-    let ([x16, x17, x18, x19], [_, _, w14, w15]) = (words(x), words(y));
-    let next = |partial: u32, earlier: u32| partial.wrapping_add(earlier.sigma(Sigma::Small1));
-    let (w16, w17) = (next(x16, w14), next(x17, w15));
-    V128::from_array([w16, w17, next(x18, w16), next(x19, w17)])
+fn sha256(b: &mut Builder, i: &Instruction, step: Sha256Step) {
+    by_halves(b, i, |b, [x, y], _| b.lanes(LaneOp::Sha256(step), Lane::W, &[x, y, xmm(0)]));
 }

@@ -202,6 +202,7 @@ fn exact(op: LaneOp, lane: Lane, [a, b, c]: [V128; 3], i: usize) -> Int {
                 (Sigma::Small1, _) => rotr(19) ^ rotr(61) ^ ux >> 6u32,
             }
         }
+        LaneOp::Sha256(_) => unreachable!("the fuzzer holds these against amd64's oracles"),
         LaneOp::ReverseBytes => reverse(8),
         LaneOp::ReverseBits => reverse(1),
         LaneOp::Extend(s, p) => part(a, s, p),

@@ -52,6 +52,13 @@ pub(super) fn host_is_supported() -> bool {
     false
 }
 
+fn host_has_sha() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::is_x86_feature_detected!("sha");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Where the emitter is, and what it owes the register file and the fuel there.
 #[derive(Clone, Copy, Default)]
 struct Position {

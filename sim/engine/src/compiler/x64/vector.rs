@@ -1,7 +1,9 @@
 //! Operations on 128 bits: a few of the host's instructions where they will do, else a call to the kernel.
 
 use iced_x86::Code::*;
-use isasim_core::lanes::{self, Bound, Count, Fold, Kernel, Lane, LaneOp, Narrowing, Part, Shift, Sign, V128};
+use isasim_core::lanes::{
+    self, Bound, Count, Fold, Kernel, Lane, LaneOp, Narrowing, Part, Sha256Step, Shift, Sign, V128,
+};
 use isasim_core::{Val, Vector};
 
 use super::Emitter;
@@ -114,6 +116,22 @@ impl Emitter<'_> {
                 self.shift_lanes(Shift::Left, lane, XMM0, a, left)?;
                 self.shift_lanes(Shift::Right, lane, out, a, bits - left)?;
                 self.apply(L::Or, lane, out, [out, XMM0])?;
+            }
+            L::Sha256(step) if super::host_has_sha() => {
+                let ([a, b], code) = (
+                    [a, b].map(|arg| self.vector(arg)),
+                    match step {
+                        Sha256Step::TwoRounds => Sha256rnds2_xmm_xmmm128,
+                        Sha256Step::StartSchedule => Sha256msg1_xmm_xmmm128,
+                        Sha256Step::FinishSchedule => Sha256msg2_xmm_xmmm128,
+                    },
+                );
+                if step == Sha256Step::TwoRounds {
+                    let c = self.vector(c);
+                    self.a.emit(VEX_Vmovdqa_xmm_xmmm128, &[XMM0, c]);
+                }
+                self.a.emit(VEX_Vmovdqa_xmm_xmmm128, &[out, a]);
+                self.a.emit(code, &[out, b]);
             }
             L::Sigma(sigma) => {
                 let (a, counts) = (self.vector(a), sigma.counts(lane.bits()).map(u64::from));
