@@ -108,9 +108,9 @@ pub fn run_all(check: &Check, targets: &[Target]) -> Result<Vec<Checked>, Error>
     progress.enable_steady_tick(std::time::Duration::from_millis(200));
     let (next, outcomes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
     let work = || loop {
-        let index = next.fetch_add(1, Ordering::Relaxed);
-        let Some(target) = targets.get(index) else { break };
-        let outcome = check.run(target);
+        // In `all` the quickest ports come first, and they are the ones to end with.
+        let Some(index) = targets.len().checked_sub(1 + next.fetch_add(1, Ordering::Relaxed)) else { break };
+        let outcome = check.run(&targets[index]);
         if outcome.is_err() {
             next.store(targets.len(), Ordering::Relaxed);
         }
