@@ -11,12 +11,12 @@ use crate::{print_heading, print_row};
 
 const ROUNDS: u32 = 1_000_000;
 
-/// The program for a port, unless unicorn lacks the port.
+/// The program for a port, unless unicorn cannot run it.
 fn program(port: Port, scale: u32) -> Option<PathBuf> {
     let (folder, flags): (_, &[&str]) = match port.family() {
-        Family::Mips => ("mips", &["-mno-abicalls", "-G0"]),
         Family::Riscv => ("riscv", &["-march=rv64gc", "-mno-relax"]),
-        Family::Loong => return None,
+        // Unicorn lacks LoongArch, and on MIPS it stops this program with a write to unmapped memory.
+        Family::Loong | Family::Mips => return None,
         Family::Ppc => ("ppc", &["-mcpu=pwr8", "-mabi=elfv2"]),
         Family::S390x => ("s390x", &["-march=z13"]),
         Family::Arm64 => ("arm64", &[]),
