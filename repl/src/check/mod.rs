@@ -107,15 +107,16 @@ pub fn run_all(check: &Check, targets: &[Target]) -> Result<Vec<Checked>, Error>
         .set_style(ProgressStyle::with_template("{spinner} checking {pos}/{len} {elapsed}").expect("a valid template"));
     progress.enable_steady_tick(std::time::Duration::from_millis(200));
     let (next, outcomes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-    let work = || loop {
-        // In `all` the quickest ports come first, and they are the ones to end with.
-        let Some(index) = targets.len().checked_sub(1 + next.fetch_add(1, Ordering::Relaxed)) else { break };
-        let outcome = check.run(&targets[index]);
-        if outcome.is_err() {
-            next.store(targets.len(), Ordering::Relaxed);
+    // In `all` the quickest ports come first, and they are the ones to end with.
+    let work = || {
+        while let Some(index) = targets.len().checked_sub(1 + next.fetch_add(1, Ordering::Relaxed)) {
+            let outcome = check.run(&targets[index]);
+            if outcome.is_err() {
+                next.store(targets.len(), Ordering::Relaxed);
+            }
+            outcomes.lock().unwrap_or_else(PoisonError::into_inner).push((index, outcome));
+            progress.inc(1);
         }
-        outcomes.lock().unwrap_or_else(PoisonError::into_inner).push((index, outcome));
-        progress.inc(1);
     };
     std::thread::scope(|scope| {
         for _ in 1..std::thread::available_parallelism().map_or(1, NonZeroUsize::get).min(targets.len()) {
