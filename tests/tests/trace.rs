@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use isasim_core::Port;
-use isasim_tests::{build_go, clang, isasim, output, ports, root, succeed};
+use isasim_tests::{build_go, clang, full, isasim, output, ports, root, succeed};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -174,6 +174,25 @@ fn a_whole_go_program_is_recorded() {
     folder.isasim(0, "run --clock virtual --trace only.jsonl --trace-only main.mix ./calls");
     folder.isasim(0, "trace show all.trace --only main.mix -o shown.jsonl");
     assert_eq!(folder.read("only.jsonl"), folder.read("shown.jsonl"));
+}
+
+/// Beside a profiler, every instruction goes through the evaluator rather than onto a tape.
+#[test]
+fn tapes_give_the_trace_that_the_evaluator_does() {
+    let folder = Folder::new();
+    for port in ports() {
+        let guest = build_go(port, "workloads");
+        for workload in if full() { &["memmove", "float", "bigint", "sha256", "text"][..] } else { &["float"] } {
+            let limit = if full() { 20_000_000 } else { 1_500_000 };
+            for (name, beside) in [("taped", ""), ("stepped", " --profile p.pb.gz")] {
+                let options = format!("--clock virtual --max-insns {limit} --trace {name}.trace{beside}");
+                let line = format!("run {options} {} {workload}", guest.display());
+                let ending = output(isasim().current_dir(&folder.0).args(line.split(' ')));
+                assert!(String::from_utf8_lossy(&ending.stderr).contains("--max-insns"), "{line}: {ending:?}");
+            }
+            folder.isasim(0, "trace diff --exact taped.trace stepped.trace");
+        }
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
-use crate::text::{push_hex, push_number};
+use crate::spelling::{Spellings, push_decimal, push_hex, push_number};
 use crate::{Event, FORMAT, Header, Layout, Place, Record, Site, VERSION, damaged};
 
 /// Ends a line. Lines are left open until it is known whether another follows.
@@ -14,7 +14,7 @@ pub(crate) fn close(out: &mut Vec<u8>, last: bool) {
 }
 
 fn push_string(out: &mut Vec<u8>, before: &str, text: &str) -> io::Result<()> {
-    out.extend(before.bytes());
+    out.extend_from_slice(before.as_bytes());
     Ok(serde_json::to_writer(out, text)?)
 }
 
@@ -31,12 +31,28 @@ pub(crate) fn parse_layout(header: &serde_json::Value) -> Option<Layout> {
     Some(Layout { program, stack: number(&header["stack"])? })
 }
 
-pub(crate) fn open_record(out: &mut Vec<u8>, record: &Record) -> io::Result<()> {
-    let site = &record.site;
-    write!(out, r#"{{"n":{},"pc":"{:#x}","bytes":""#, record.number, site.pc)?;
-    push_hex(out, site.bytes.iter().copied());
-    push_string(out, r#"","text":"#, &site.text)?;
-    out.extend(br#","regs":{"#);
+/// The keys of a site that come before the effects, and those that come after.
+fn spell(site: &Site, [before, after]: &mut [Vec<u8>; 2]) -> io::Result<()> {
+    write!(before, r#","pc":"{:#x}","bytes":""#, site.pc)?;
+    push_hex(before, &site.bytes);
+    push_string(before, r#"","text":"#, &site.text)?;
+    before.extend(br#","regs":{"#);
+    if let Some((name, offset)) = &site.symbol {
+        push_string(after, r#","symbol":"#, name)?;
+        write!(after, r#","offset":"{offset:#x}""#)?;
+    }
+    if let Some((file, line)) = &site.line {
+        push_string(after, r#","file":"#, file)?;
+        write!(after, r#","line":{line}"#)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn open_record(out: &mut Vec<u8>, record: &Record, spellings: &mut Spellings) -> io::Result<()> {
+    let [before, after] = spellings.of(&record.site, spell)?;
+    out.extend(br#"{"n":"#);
+    push_decimal(out, record.number, 0);
+    out.extend_from_slice(before);
     for effect in record.effects.iter() {
         let Place::Register(name) = effect.place else { continue };
         push_string(out, if out.ends_with(b"{") { "" } else { "," }, name)?;
@@ -46,25 +62,20 @@ pub(crate) fn open_record(out: &mut Vec<u8>, record: &Record) -> io::Result<()> 
     }
     out.extend(br#"},"mem":["#);
     for effect in record.effects.iter() {
-        let op = match effect.place {
-            Place::Read => "read",
-            Place::Write => "write",
+        let start = match effect.place {
+            Place::Read => r#",{"op":"read","addr":""#,
+            Place::Write => r#",{"op":"write","addr":""#,
             Place::Register(_) => continue,
         };
-        let comma = if out.ends_with(b"[") { "" } else { "," };
-        write!(out, r#"{comma}{{"op":"{op}","addr":"{:#x}","bytes":""#, effect.address)?;
-        push_hex(out, effect.bytes.iter().copied());
+        out.extend_from_slice(&start.as_bytes()[out.ends_with(b"[").into()..]);
+        push_number(out, &effect.address.to_le_bytes());
+        out.extend(br#"","bytes":""#);
+        push_hex(out, effect.bytes);
         out.extend(b"\"}");
     }
-    write!(out, r#"],"thread":{}"#, record.thread)?;
-    if let Some((name, offset)) = &site.symbol {
-        push_string(out, r#","symbol":"#, name)?;
-        write!(out, r#","offset":"{offset:#x}""#)?;
-    }
-    if let Some((file, line)) = &site.line {
-        push_string(out, r#","file":"#, file)?;
-        write!(out, r#","line":{line}"#)?;
-    }
+    out.extend(br#"],"thread":"#);
+    push_decimal(out, record.thread.into(), 0);
+    out.extend_from_slice(after);
     if !record.events.is_empty() {
         out.extend(br#","events":"#);
         serde_json::to_writer(out, &record.events)?;

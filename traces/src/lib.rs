@@ -5,12 +5,15 @@ mod binary;
 mod diff;
 mod json;
 mod moves;
+mod pattern;
 mod read;
 mod record;
+mod spelling;
 mod text;
 mod write;
 
 pub use diff::{Comparison, Divergence, Scope, compare};
+pub use pattern::Pattern;
 pub use read::Reader;
 pub use record::{Effect, Effects, Event, EventKind, Header, Layout, Place, Record, Site};
 pub use text::Listing;

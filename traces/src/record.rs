@@ -90,13 +90,6 @@ impl Effects {
         self.entries.push((place, address, len));
     }
 
-    /// The same for a register of up to 64 bits.
-    #[inline]
-    pub fn push_register(&mut self, name: &Rc<str>, value: u64) {
-        self.words.push(value.to_le_bytes());
-        self.entries.push((Place::Register(name.clone()), 0, 8));
-    }
-
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Effect<'_>> {
         let mut rest = self.words.as_slice();
         self.entries.iter().map(move |(place, address, len)| {

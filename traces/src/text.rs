@@ -2,39 +2,26 @@
 
 use std::io::{self, Write};
 
-use crate::{Effect, EventKind, FORMAT, Header, Place, Record, VERSION};
-
-pub(crate) fn push_hex(out: &mut Vec<u8>, bytes: impl IntoIterator<Item = u8>) {
-    for byte in bytes {
-        out.extend([byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)]));
-    }
-}
-
-/// A number whose least significant byte is first, with `0x` and no leading zeros.
-pub(crate) fn push_number(out: &mut Vec<u8>, bytes: &[u8]) {
-    out.extend(b"0x");
-    let (start, top) = (out.len(), bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0));
-    push_hex(out, bytes[..=top].iter().rev().copied());
-    if out[start] == b'0' {
-        out.remove(start);
-    }
-}
+use crate::spelling::{Spellings, push_decimal, push_hex, push_number};
+use crate::{Effect, EventKind, FORMAT, Header, Place, Record, Site, VERSION};
 
 pub(crate) fn push_effect(out: &mut Vec<u8>, effect: Effect<'_>) {
     if let Place::Register(name) = effect.place {
-        out.extend(name.bytes().chain(*b"="));
+        out.extend(name.bytes().map(printable));
+        out.push(b'=');
         return push_number(out, effect.bytes);
     }
     out.extend_from_slice(if *effect.place == Place::Read { b"read[" } else { b"write[" });
     push_number(out, &effect.address.to_le_bytes());
     out.extend(b"]=");
-    push_hex(out, effect.bytes.iter().copied());
+    push_hex(out, effect.bytes);
 }
 
 /// Turns records into lines of text.
 #[derive(Default)]
 pub struct Listing {
     thread: u32,
+    spellings: Spellings,
 }
 
 impl Listing {
@@ -51,20 +38,12 @@ impl Listing {
         if std::mem::replace(&mut self.thread, record.thread) != record.thread {
             writeln!(out, "# switch to thread {}", record.thread)?;
         }
-        let (site, start) = (&record.site, out.len());
-        let pad = |out: &mut Vec<u8>, column: usize| out.resize((start + column).max(out.len() + 2), b' ');
-        write!(out, "{:>7}  {:#x}  ", record.number, site.pc)?;
-        if let Some((name, offset)) = &site.symbol {
-            write!(out, "{name}+{offset:#x}")?;
-        }
-        if let Some((file, line)) = &site.line {
-            write!(out, " ({file}:{line})")?;
-        }
-        pad(out, 40);
-        let column = out.len() - start;
-        push_hex(out, site.bytes.iter().copied());
-        pad(out, column + 14);
-        out.extend(site.text.bytes());
+        let ([place, code], start) = (self.spellings.of(&record.site, spell)?, out.len());
+        push_decimal(out, record.number, 7);
+        out.extend_from_slice(place);
+        pad(out, start + 40);
+        let column = out.len();
+        out.extend_from_slice(code);
         for (index, effect) in record.effects.iter().enumerate() {
             if index == 0 {
                 pad(out, column + 44);
@@ -73,23 +52,44 @@ impl Listing {
             out.push(b' ');
             push_effect(out, effect);
         }
-        end_line(out, start);
+        out.push(b'\n');
         for event in &record.events {
             let kind = match event.kind {
                 EventKind::Syscall => "syscall",
                 EventKind::Signal => "signal",
                 EventKind::Fault => "fault",
             };
-            let start = out.len();
-            write!(out, "# {kind} in thread {}: {}", event.thread, event.text)?;
-            end_line(out, start);
+            write!(out, "# {kind} in thread {}: ", event.thread)?;
+            out.extend(event.text.bytes().map(printable));
+            out.push(b'\n');
         }
         Ok(())
     }
 }
 
+/// Adds spaces up to a length, and at least two.
+fn pad(out: &mut Vec<u8>, len: usize) {
+    out.resize(len.max(out.len() + 2), b' ');
+}
+
+/// Where an instruction is, and what it is.
+fn spell(site: &Site, parts: &mut [Vec<u8>; 2]) -> io::Result<()> {
+    let [place, code] = parts;
+    write!(place, "  {:#x}  ", site.pc)?;
+    if let Some((name, offset)) = &site.symbol {
+        write!(place, "{name}+{offset:#x}")?;
+    }
+    if let Some((file, line)) = &site.line {
+        write!(place, " ({file}:{line})")?;
+    }
+    push_hex(code, &site.bytes);
+    pad(code, 14);
+    code.extend(site.text.bytes());
+    parts.iter_mut().flatten().for_each(|byte| *byte = printable(*byte));
+    Ok(())
+}
+
 /// Names come from the guest's file, so their control characters are kept from the terminal.
-fn end_line(out: &mut Vec<u8>, start: usize) {
-    out[start..].iter_mut().filter(|byte| byte.is_ascii_control()).for_each(|byte| *byte = b'?');
-    out.push(b'\n');
+fn printable(byte: u8) -> u8 {
+    if byte.is_ascii_control() { b'?' } else { byte }
 }

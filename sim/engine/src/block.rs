@@ -9,6 +9,7 @@ use isasim_core::{
 
 use crate::forward::Origins;
 use crate::simplify::simplify;
+use crate::tape::{Item, Planner};
 use crate::{Memory, Screen};
 
 /// A block ends after this many instructions, or one more for a delay slot.
@@ -57,6 +58,8 @@ pub(crate) enum Action {
     Checkpoint,
     /// Leaves the next instruction to the stepper.
     Step,
+    /// Only the interpreter is given these.
+    Tape(Item),
 }
 
 #[derive(Clone)]
@@ -87,12 +90,15 @@ pub(crate) struct BlockBuilder {
     block: Block,
     origins: Origins,
     pub screen: Option<Box<dyn Screen>>,
+    /// With one, blocks make a tape.
+    pub planner: Option<Planner>,
 }
 
 impl BlockBuilder {
-    pub fn new(cpu: Cpu) -> Self {
+    pub fn new(cpu: Cpu, screen: Option<Box<dyn Screen>>, planner: Option<Planner>) -> Self {
         let block = Block { code: 0..0, instructions: 0, nodes: Vec::new() };
-        Self { builder: Builder::new(cpu), block, origins: Origins::default(), screen: None }
+        let builder = if planner.is_some() { Builder::traced(cpu) } else { Builder::new(cpu) };
+        Self { builder, block, origins: Origins::default(), screen, planner }
     }
 
     /// Whether the instruction at `pc` is a branch with a delay slot.
@@ -147,16 +153,21 @@ impl BlockBuilder {
     }
 
     /// Adds an instruction's micro-ops, whose faults are reported at `pc`. Says also whether they store. `None` if
-    /// the screen wants it left to the stepper.
+    /// the screen or the planner wants it left to the stepper.
     fn lower(&mut self, memory: &Memory, insn: &Insn, pc: u64) -> Option<(Flow, bool)> {
         let site = Site { pc, retired: self.block.instructions };
         let lowered = self.builder.lower(insn);
         let stores = lowered.ops.iter().any(Op::may_store);
-        let passed = self.screen.as_mut().is_none_or(|screen| screen.guard(insn, lowered, memory));
-        self.block.nodes.extend(lowered.ops.drain(..).map(|op| Node { site, action: Action::Op(op) }));
         self.block.code.end = insn.next_pc();
         self.block.instructions += 1;
-        passed.then_some((lowered.flow, stores))
+        if let Some(planner) = &mut self.planner {
+            self.block.nodes.extend(planner.weave(insn, lowered)?.into_iter().map(|action| Node { site, action }));
+        } else if self.screen.as_mut().is_none_or(|screen| screen.guard(insn, lowered, memory)) {
+            self.block.nodes.extend(lowered.ops.drain(..).map(|op| Node { site, action: Action::Op(op) }));
+        } else {
+            return None;
+        }
+        Some((lowered.flow, stores))
     }
 
     /// Adds an instruction, and says whether control can go on to the next.

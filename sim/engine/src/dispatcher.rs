@@ -1,12 +1,15 @@
 //! Decides which engine runs the next block, and what is hot enough to compile.
 
+use std::ops::Range;
+
 use isasim_core::{Cpu, Regs, Trap};
 
 use crate::block::{BlockBuilder, Exit};
 use crate::compiler::Compiler;
 use crate::interpreter::{Interpreter, SLICE};
 use crate::screen::is_suspicion;
-use crate::{Memory, Screen};
+use crate::tape::Planner;
+use crate::{Memory, Screen, Tape};
 
 /// What runs the instructions that nobody observes. All give the same results and the same instruction counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,7 +54,7 @@ impl Dispatcher {
         Self {
             cpu,
             engine,
-            builder: BlockBuilder::new(cpu),
+            builder: BlockBuilder::new(cpu, None, None),
             interpreter: Interpreter::new(cpu),
             compiler: None,
             until_sample: SLICE,
@@ -73,9 +76,34 @@ impl Dispatcher {
 
     /// Drops all that has been translated.
     fn restart(&mut self, engine: Engine) {
-        let screen = self.builder.screen.take();
-        *self = Self::new(self.cpu, engine);
-        self.builder.screen = screen;
+        let old = std::mem::replace(self, Self::new(self.cpu, engine));
+        self.builder = BlockBuilder::new(self.cpu, old.builder.screen, old.builder.planner);
+        self.interpreter.reel = old.interpreter.reel;
+    }
+
+    fn is_taping(&self) -> bool {
+        self.builder.planner.is_some()
+    }
+
+    /// Makes blocks note what they do on a fresh tape, and leave every trap to the stepper.
+    pub fn start_tape(&mut self) {
+        self.interpreter.reel.words.clear();
+        if self.builder.planner.as_ref().is_none_or(|planner| planner.plans.len() >= Planner::CAPACITY) {
+            self.builder.planner = Some(Planner::new(self.cpu));
+            self.restart(self.engine);
+        }
+    }
+
+    pub fn stop_taping(&mut self) {
+        if self.builder.planner.take().is_some() {
+            self.restart(self.engine);
+        }
+    }
+
+    /// The tape, on which the instructions with these `numbers` are complete.
+    pub fn tape(&self, numbers: Range<u64>) -> Option<Tape<'_>> {
+        let Planner { plans, edition, .. } = self.builder.planner.as_ref()?;
+        Some(Tape { numbers, words: &self.interpreter.reel.words, plans, edition: *edition })
     }
 
     /// Runs whole blocks for as long as `instructions` stays within `end`.
@@ -106,7 +134,7 @@ impl Dispatcher {
                 Exit::Continue if heat > 0 => self.warm(memory, regs.pc, heat),
                 Exit::Continue => {}
                 Exit::Step => return Pause::Step,
-                Exit::Trap(trap) if self.has_screen() && is_suspicion(trap) => {
+                Exit::Trap(trap) if self.is_taping() || self.has_screen() && is_suspicion(trap) => {
                     // The trap was in the delay slot, and the branch is about to be counted again.
                     *instructions -= u64::from(self.builder.is_delayed(memory, regs.pc));
                     return Pause::Step;
@@ -143,6 +171,7 @@ impl Dispatcher {
     fn warm(&mut self, memory: &mut Memory, pc: u64, heat: u32) {
         let entry = self.interpreter.entry(pc);
         if self.engine != Engine::Interpreter
+            && !self.is_taping()
             && !entry.is_compiled()
             && entry.warm(heat) >= HOT
             && !memory.has_stale_code()

@@ -12,9 +12,11 @@ mod observer;
 mod screen;
 mod simplify;
 mod stepper;
+mod tape;
 
 pub use dispatcher::Engine;
 pub use machine::{Machine, Stop};
 pub use memory::{ADDRESS_LIMIT, Backing, MapError, Memory, PAGE_SIZE, Permissions, Region, Sharing, Undo, Watch};
 pub use observer::{MemoryAccess, Observer, Step};
 pub use screen::{SUSPECT, Screen};
+pub use tape::{Plan, RegisterIndex, Tape};

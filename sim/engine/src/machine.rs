@@ -1,13 +1,16 @@
 //! A CPU with its registers and memory.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use isasim_core::{Cpu, Insn, Regs, Trap};
 
 use crate::block::fetch;
 use crate::dispatcher::{Dispatcher, Pause};
 use crate::stepper::Stepper;
-use crate::{Engine, MapError, Memory, Observer, Screen};
+use crate::{Engine, MapError, Memory, Observer, Screen, Tape};
+
+/// The most instructions on one tape, which then stays in the host's cache.
+const TAPE_LENGTH: u64 = 2048;
 
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +30,8 @@ pub struct Machine {
     instructions: u64,
     dispatcher: Dispatcher,
     stepper: Stepper,
+    /// The numbers of the instructions on the last tape.
+    taped: Range<u64>,
 }
 
 impl Machine {
@@ -39,6 +44,7 @@ impl Machine {
             instructions: 0,
             dispatcher: Dispatcher::new(cpu, Engine::Auto),
             stepper: Stepper::new(cpu),
+            taped: 0..0,
         })
     }
 
@@ -101,6 +107,7 @@ impl Machine {
     }
 
     fn run_until(&mut self, end: u64, mut observer: Option<&mut (dyn Observer + '_)>) -> Stop {
+        self.dispatcher.stop_taping();
         loop {
             let until = if self.pending_branch().is_some() {
                 self.instructions
@@ -123,7 +130,42 @@ impl Machine {
     /// The same, telling `observer` of every instruction, or of those that the screen picks.
     pub fn run_observed(&mut self, limit: u64, observer: &mut dyn Observer) -> Stop {
         let end = self.instructions.saturating_add(limit);
-        if self.has_screen() { self.run_until(end, Some(observer)) } else { self.step_until(end, Some(observer)) }
+        if observer.takes_tapes() {
+            self.tape_until(end, observer)
+        } else if self.has_screen() {
+            self.run_until(end, Some(observer))
+        } else {
+            self.step_until(end, Some(observer))
+        }
+    }
+
+    /// The tape at which an observer has just paused the run.
+    pub fn tape(&self) -> Option<Tape<'_>> {
+        self.dispatcher.tape(self.taped.clone())
+    }
+
+    fn tape_until(&mut self, end: u64, observer: &mut dyn Observer) -> Stop {
+        loop {
+            let mut until = self.instructions;
+            if self.pending_branch().is_none() {
+                let (start, full) = (self.instructions, end.min(self.instructions + TAPE_LENGTH));
+                self.dispatcher.start_tape();
+                let pause = self.dispatcher.run(&mut self.regs, &mut self.memory, &mut self.instructions, full);
+                self.taped = start..self.instructions;
+                if start < self.instructions && self.tape().is_some_and(|tape| observer.taped(&tape).is_break()) {
+                    return Stop::Paused;
+                }
+                until = match pause {
+                    Pause::Limit if full < end => continue,
+                    Pause::Limit => end,
+                    Pause::Step | Pause::Trap(_) => end.min(self.instructions + 1),
+                };
+            }
+            match self.step_until(until, Some(observer)) {
+                Stop::Limit if self.instructions < end => {}
+                stop => return stop,
+            }
+        }
     }
 
     fn step_until(&mut self, end: u64, mut observer: Option<&mut (dyn Observer + '_)>) -> Stop {

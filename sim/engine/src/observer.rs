@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 
 use isasim_core::{Access, Insn, Lowered, Regs, Remark, SlotSet, Transfer, Trap};
 
-use crate::Memory;
+use crate::{Memory, Tape};
 
-/// Watches [`Machine::run_observed`](crate::Machine::run_observed). Either method can pause the run.
+/// Watches [`Machine::run_observed`](crate::Machine::run_observed). It can pause the run.
 pub trait Observer {
     /// Called before each instruction. If it pauses, the instruction has not run.
     fn before(&mut self, _insn: &Insn, _regs: &Regs) -> ControlFlow<()> {
@@ -21,6 +21,16 @@ pub trait Observer {
     /// Whether it must see the next instruction, even if the machine has a [`Screen`](crate::Screen) that passes it.
     fn is_alert(&self) -> bool {
         true
+    }
+
+    /// Whether it would rather be told of plain instructions afterwards, many at a time, which is much quicker.
+    fn takes_tapes(&self) -> bool {
+        false
+    }
+
+    /// Called for those in place of the other two. If it pauses, [`Machine::tape`](crate::Machine::tape) has the tape.
+    fn taped(&mut self, _tape: &Tape<'_>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
     }
 }
 

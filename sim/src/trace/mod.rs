@@ -1,49 +1,41 @@
 //! Recording what a process does, instruction by instruction.
 
+mod choice;
 mod registers;
 mod sites;
 #[cfg(test)]
 mod tests;
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::path::Path;
 
-use isasim_core::{Access, Delay, Insn, JumpKind, Regs, Transfer, Trap};
-use isasim_engine::{Observer, Step};
+use isasim_core::op::Flow;
+use isasim_core::{Access, Insn, JumpKind, Regs, Trap};
+use isasim_engine::{Observer, Step, Tape};
 use isasim_linux::{Exit, Outcome, Process, Until};
-use isasim_traces::{Event, EventKind, Header, Layout, Place, Record, Writer};
+use isasim_traces::{Event, EventKind, Header, Layout, Pattern, Place, Record, Writer};
 use rustc_hash::FxHashMap;
 
 use crate::Error;
+pub use choice::TraceFilter;
+use choice::{Candidate, Choice, return_address};
 use registers::RegisterMap;
 use sites::Sites;
-
-/// Which instructions a trace records: those that meet every condition given.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct TraceFilter {
-    /// The functions to record, unless it is empty.
-    pub symbols: Vec<String>,
-    /// Whether what those functions call is recorded too.
-    pub callees: bool,
-    pub addresses: Option<Range<u64>>,
-    /// By instruction number, where the first after the trace starts is zero.
-    pub window: Option<Range<u64>>,
-}
 
 /// Writes the trace of one process.
 pub struct Tracer {
     writer: Writer,
-    filter: TraceFilter,
+    choice: Choice,
     sites: Sites,
+    /// One for each plan of the tapes of an edition.
+    patterns: Vec<(Pattern, Candidate)>,
+    edition: u64,
     registers: RegisterMap,
     header: Header,
     /// The process's instruction count when the trace started.
     origin: u64,
     thread: u32,
     threads: FxHashMap<i32, u32>,
-    /// The thread and return address of each open call that a chosen function has made.
-    calls: Vec<(u32, u64)>,
     /// The last instruction, which is held back for the events that follow it.
     record: Record,
     holding: bool,
@@ -56,6 +48,8 @@ pub struct Tracer {
 enum Pause {
     /// It needs the process to describe this instruction.
     Unknown(Insn),
+    /// Likewise for some on the machine's tape.
+    NewPlans,
     Failed(isasim_traces::Error),
 }
 
@@ -77,13 +71,14 @@ impl Tracer {
         Ok(Self {
             writer,
             sites: Sites::new(process, &filter.symbols),
-            filter,
+            choice: Choice { filter, calls: Vec::new() },
+            patterns: Vec::new(),
+            edition: 0,
             registers: RegisterMap::new(cpu),
             header,
             origin: process.instructions(),
             thread: 0,
             threads: [(process.current_thread(), 0)].into_iter().collect(),
-            calls: Vec::new(),
             record: Record::default(),
             holding: false,
             recorded: 0,
@@ -101,7 +96,7 @@ impl Tracer {
         }
     }
 
-    /// As [`Process::resume`], and pauses before any instruction at `stop_at`.
+    /// As [`Process::resume`], and pauses before any instruction at `stop_at`, where the machine has a breakpoint.
     pub(crate) fn resume(
         &mut self,
         process: &mut Process,
@@ -131,6 +126,11 @@ impl Tracer {
             match (self.pause.take(), outcome) {
                 (Some(Pause::Failed(error)), _) => return Err(Error::input(error)),
                 (Some(Pause::Unknown(insn)), _) => self.sites.learn(process, &insn),
+                (Some(Pause::NewPlans), _) => {
+                    let tape = process.machine().tape().expect("the run was paused at a tape");
+                    self.learn_plans(process, &tape);
+                    self.play(&tape).map_err(Error::input)?;
+                }
                 (None, Outcome::Switched) => self.thread = self.thread_number(process.current_thread()),
                 (None, Outcome::Called) => {
                     self.note(EventKind::Syscall, process.note());
@@ -171,12 +171,13 @@ impl Tracer {
         if cpu.port() != self.header.port {
             return Err(Error::Input(format!("a {} trace cannot follow an exec to {}", self.header.port, cpu.port())));
         }
-        if cpu != self.registers.cpu {
-            (self.registers, self.sites) = (RegisterMap::new(cpu), Sites::new(process, &self.filter.symbols));
+        let is_replaced = process.note().1.starts_with("execve") && process.note().1.ends_with("= ?");
+        if is_replaced {
+            self.choice.calls.clear();
         }
-        if process.note().1.starts_with("execve") && process.note().1.ends_with("= ?") {
-            self.sites = Sites::new(process, &self.filter.symbols);
-            self.calls.clear();
+        if is_replaced || cpu != self.registers.cpu {
+            (self.registers, self.sites) = (RegisterMap::new(cpu), Sites::new(process, &self.choice.filter.symbols));
+            self.patterns.clear();
         }
         Ok(())
     }
@@ -192,50 +193,82 @@ impl Tracer {
         if std::mem::take(&mut self.holding) { self.writer.write(&self.record) } else { Ok(()) }
     }
 
-    /// Notes the calls that a chosen function makes, and its being returned to.
-    fn follow_calls(&mut self, step: &Step<'_>) {
-        /// Goroutines do not return in the order of their calls, so this many are looked through.
-        const REACH: usize = 16;
-        const MAX_OPEN: usize = 1 << 20;
-        if let Some(back) = self.calls.iter().rev().take(REACH).position(|call| call.1 == step.insn.pc) {
-            self.calls.remove(self.calls.len() - 1 - back);
-        }
-        if let Some(Transfer { target: Some(_), kind: JumpKind::Call, delay }) = step.transfer
-            && self.calls.len() < MAX_OPEN
-        {
-            let slot = if delay == Delay::None { 0 } else { step.insn.bytes().len() as u64 };
-            self.calls.push((self.thread, step.insn.next_pc() + slot));
-        }
-    }
-
     fn record(&mut self, step: &Step<'_>) -> Result<(), isasim_traces::Error> {
         self.release()?;
         // The call may never come back: it may wait for ever, or replace this process.
         if step.trap == Some(Trap::Syscall) {
             self.writer.flush()?;
         }
-        let (number, chosen) = (step.number - self.origin, self.sites.current().chosen);
-        if chosen && self.filter.callees {
-            self.follow_calls(step);
-        }
-        let within = |range: &Option<Range<u64>>, value| range.as_ref().is_none_or(|range| range.contains(&value));
-        self.holding = (chosen || self.calls.iter().any(|call| call.0 == self.thread))
-            && within(&self.filter.addresses, step.insn.pc)
-            && within(&self.filter.window, number);
+        let (number, known) = (step.number - self.origin, self.sites.current());
+        let call = step.transfer.filter(|transfer| transfer.kind == JumpKind::Call && transfer.target.is_some());
+        let returns_to = call.map(|call| return_address(step.insn, call.delay));
+        let candidate = Candidate { pc: step.insn.pc, chosen: known.chosen, returns_to };
+        self.holding = self.choice.takes(&candidate, number, self.thread);
         if self.holding {
-            let (record, known) = (&mut self.record, self.sites.current());
+            let record = &mut self.record;
             (record.number, record.thread, record.site) = (number, self.thread, known.site.clone());
             record.events.clear();
             record.effects.clear();
             for access in step.accesses() {
-                let place = if access.access == Access::Write { Place::Write } else { Place::Read };
-                record.effects.push(place, access.address, access.bytes);
+                record.effects.push(place_of(access.access), access.address, access.bytes);
             }
-            self.registers.record(step, &mut known.always_writes, &mut record.effects);
+            self.registers.record(step, &mut record.effects);
             self.recorded += 1;
         }
         Ok(())
     }
+
+    /// Makes patterns of the tape's new plans.
+    fn learn_plans(&mut self, process: &Process, tape: &Tape<'_>) {
+        if std::mem::replace(&mut self.edition, tape.edition) != tape.edition {
+            self.patterns.clear();
+        }
+        for plan in &tape.plans[self.patterns.len()..] {
+            if !self.sites.select(&plan.insn) {
+                self.sites.learn(process, &plan.insn);
+            }
+            let known = self.sites.current();
+            let returns_to = match plan.flow {
+                Flow::Jump { kind: JumpKind::Call, delay, .. } => Some(return_address(&plan.insn, delay)),
+                _ => None,
+            };
+            let accesses = plan.accesses.iter().map(|&(access, len)| (place_of(access), len));
+            let registers = plan.registers.iter().map(|one| (Place::Register(one.name.as_str().into()), one.size()));
+            let pattern = Pattern::new(known.site.clone(), self.header.port.endian(), accesses.chain(registers));
+            self.patterns.push((pattern, Candidate { pc: plan.insn.pc, chosen: known.chosen, returns_to }));
+        }
+    }
+
+    /// Records a tape whose plans are all known.
+    fn play(&mut self, tape: &Tape<'_>) -> Result<(), isasim_traces::Error> {
+        self.release()?;
+        let (mut words, last) = (tape.words, tape.numbers.end - 1 - self.origin);
+        for number in tape.numbers.start - self.origin..last + 1 {
+            let (pattern, candidate) = &self.patterns[words[0] as usize];
+            let values;
+            (values, words) = words[1..].split_at(pattern.values());
+            if !self.choice.takes(candidate, number, self.thread) {
+                continue;
+            }
+            self.recorded += 1;
+            if number == last {
+                pattern.fill(&mut self.record, number, self.thread, values);
+                self.holding = true;
+            } else {
+                self.writer.write_pattern(number, self.thread, pattern, values)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn go_on_unless(&mut self, pause: Option<Pause>) -> ControlFlow<()> {
+        self.pause = pause;
+        if self.pause.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+fn place_of(access: Access) -> Place {
+    if access == Access::Write { Place::Write } else { Place::Read }
 }
 
 impl Observer for Tracer {
@@ -251,9 +284,18 @@ impl Observer for Tracer {
     }
 
     fn after(&mut self, step: &Step<'_>) -> ControlFlow<()> {
-        let Err(error) = self.record(step) else { return ControlFlow::Continue(()) };
-        self.pause = Some(Pause::Failed(error));
-        ControlFlow::Break(())
+        let failure = self.record(step).err();
+        self.go_on_unless(failure.map(Pause::Failed))
+    }
+
+    fn takes_tapes(&self) -> bool {
+        true
+    }
+
+    fn taped(&mut self, tape: &Tape<'_>) -> ControlFlow<()> {
+        let is_known = (tape.edition, tape.plans.len()) == (self.edition, self.patterns.len());
+        let pause = if is_known { self.play(tape).err().map(Pause::Failed) } else { Some(Pause::NewPlans) };
+        self.go_on_unless(pause)
     }
 }
 

@@ -8,8 +8,6 @@ use isasim_loader::Image;
 use isasim_traces::Site;
 use rustc_hash::FxHashMap;
 
-use super::registers::Written;
-
 /// All are forgotten when there are this many, which bounds their memory.
 const MAX_KNOWN: usize = 1 << 18;
 /// The size of the direct-mapped table that spares most look-ups.
@@ -20,8 +18,6 @@ pub(super) struct Known {
     /// Whether it lies in one of the functions to record.
     pub chosen: bool,
     insn: Insn,
-    /// The registers that it writes whenever it completes, once that is known.
-    pub always_writes: Option<Box<[Written]>>,
 }
 
 pub(super) struct Sites {
@@ -62,10 +58,11 @@ impl Sites {
     }
 
     #[inline]
-    pub fn current(&mut self) -> &mut Known {
-        &mut self.known[self.current]
+    pub fn current(&self) -> &Known {
+        &self.known[self.current]
     }
 
+    /// Makes `insn` known, and the current one.
     pub fn learn(&mut self, process: &Process, insn: &Insn) {
         let (pc, holds) = (insn.pc, |image: &&Image| image.span().contains(&insn.pc));
         if process.images().iter().chain(&self.libraries).find(holds).is_none()
@@ -89,7 +86,8 @@ impl Sites {
             self.known.clear();
             self.by_address.clear();
         }
-        self.by_address.insert(pc, self.known.len());
-        self.known.push(Known { site: Rc::new(site), chosen, insn: *insn, always_writes: None });
+        self.current = self.known.len();
+        self.by_address.insert(pc, self.current);
+        self.known.push(Known { site: Rc::new(site), chosen, insn: *insn });
     }
 }

@@ -5,16 +5,19 @@ use std::rc::Rc;
 
 use isasim_core::Endian;
 
+use super::values::{Field, WORDS};
 use super::wire::{byte, get, get_bytes, get_named, get_string};
-use super::{ADDRESSES, DATA, END, EVENT_KINDS, EVENTS, Entry, Model, NUMBER, RESET, SHAPE, SITE, Slot, THREAD};
+use super::{END, EVENT_KINDS, EVENTS, Entry, Model, NUMBER, RESET, SHAPE, SITE, THREAD};
+use crate::pattern::fill;
 use crate::{Event, Place, Record, Site, damaged, too_large};
 
-const SLOT_SIZE: usize = size_of::<Slot>();
+/// The most that one effect of a shape takes.
+const EFFECT_SIZE: usize = size_of::<(Place, usize)>() + (WORDS + 2) * size_of::<Field>();
 
 pub(crate) struct Decoder {
     model: Model,
     endian: Endian,
-    bytes: Vec<u8>,
+    values: Vec<u64>,
     /// About how many bytes the model takes, and the most that it and a record may take together.
     held: u64,
     limit: u64,
@@ -22,7 +25,7 @@ pub(crate) struct Decoder {
 
 impl Decoder {
     pub fn new(endian: Endian, limit: u64) -> Self {
-        Self { model: Model::new(), endian, bytes: Vec::new(), held: 0, limit }
+        Self { model: Model::new(endian), endian, values: Vec::new(), held: 0, limit }
     }
 
     /// Refuses to need `more` bytes beside the model's, if that is too many.
@@ -43,7 +46,8 @@ impl Decoder {
             flags => flags,
         };
         if flags & RESET != 0 {
-            (self.model, self.held) = (Model::new(), 0);
+            self.model.forget_sites();
+            self.held = 0;
         }
         record.number = self.model.number.wrapping_add(if flags & NUMBER != 0 { get(input)? } else { 0 });
         record.thread = if flags & THREAD != 0 { get(input)? } else { self.model.thread };
@@ -53,12 +57,12 @@ impl Decoder {
         self.model.go_to(index);
         if flags & SHAPE != 0 {
             let count = get::<u32>(input)? as usize;
-            self.held -= (std::mem::take(&mut self.model.entries[index].shape).len() * SLOT_SIZE) as u64;
-            self.hold(count * SLOT_SIZE)?;
-            self.model.entries[index].shape = (0..count).map(|_| self.slot(input)).collect::<Result<_, _>>()?;
-            self.afford(
-                self.model.entries[index].shape.iter().fold(0, |sum, slot| sum.saturating_add(slot.len as u64)),
-            )?;
+            self.held -= (self.model.entries[index].shape.len() * EFFECT_SIZE) as u64;
+            self.hold(count * EFFECT_SIZE)?;
+            let shape: Box<[_]> = (0..count).map(|_| self.effect(input)).collect::<Result<_, _>>()?;
+            // The bytes are held as values and as effects.
+            self.afford(shape.iter().fold(0, |sum, (_, len)| sum.saturating_add(2 * *len as u64)))?;
+            self.model.reshape(shape);
         }
         self.effects(input, record)?;
         record.events.clear();
@@ -88,41 +92,34 @@ impl Decoder {
         let names = site.symbol.as_ref().map_or(0, |(name, _)| name.len())
             + site.line.as_ref().map_or(0, |(file, _)| file.len());
         self.hold(size_of::<Entry>() + size_of::<Site>() + site.bytes.len() + site.text.len() + names)?;
-        self.model.entries.push(Entry { site: Rc::new(site), next: 0, shape: Vec::new() });
-        Ok(self.model.entries.len() - 1)
+        Ok(self.model.add_site(Rc::new(site)))
     }
 
-    fn slot(&mut self, input: &mut impl BufRead) -> io::Result<Slot> {
+    fn effect(&mut self, input: &mut impl BufRead) -> io::Result<(Place, usize)> {
         let place = match byte(input)? {
             0 => Place::Read,
             1 => Place::Write,
             2 => {
                 let name = get_string(input)?;
                 let known = self.model.registers.get_key_value(name.as_str()).map(|(name, _)| name.clone());
-                self.hold(if known.is_some() { 0 } else { SLOT_SIZE + name.len() })?;
+                self.hold(if known.is_some() { 0 } else { EFFECT_SIZE + name.len() })?;
                 Place::Register(known.unwrap_or_else(|| name.into()))
             }
             _ => return Err(damaged("an effect is of no known kind")),
         };
-        Ok(self.model.slot(place, get(input)?))
+        Ok((place, get::<u32>(input)? as usize))
     }
 
     fn effects(&mut self, input: &mut impl BufRead, record: &mut Record) -> io::Result<()> {
-        let model = &mut self.model;
-        record.effects.clear();
-        for slot in &mut model.entries[model.current].shape {
-            let endian = if slot.stream == DATA { self.endian } else { Endian::Little };
-            if slot.stream == DATA {
-                model.values.decode(input, &mut slot.address, ADDRESSES)?;
+        let Model { entries, current, values: model, .. } = &mut self.model;
+        self.values.clear();
+        for field in &mut entries[*current].fields {
+            for _ in 0..field.count {
+                self.values.push(model.decode(input, field)?);
             }
-            self.bytes.clear();
-            for start in (0..slot.len).step_by(8) {
-                let word = model.values.decode(input, &mut slot.words[start / 8 % 4], slot.stream)?;
-                self.bytes.resize(slot.len.min(start + 8), 0);
-                endian.write(&mut self.bytes[start..], word);
-            }
-            record.effects.push(slot.place.clone(), slot.address, &self.bytes);
         }
+        let mut values = self.values.iter().copied();
+        fill(&mut record.effects, &entries[*current].shape, self.endian, || values.next().unwrap_or(0));
         Ok(())
     }
 }

@@ -12,18 +12,6 @@ pub(super) fn put(out: &mut Vec<u8>, mut value: u128) {
     out.push(value as u8);
 }
 
-/// The same for a number of up to 56 bits, with no branch on its length.
-#[inline(always)]
-pub(super) fn put_short(out: &mut Vec<u8>, value: u64) {
-    let last = ((value | 1).ilog2() / 7) as usize;
-    let spread = value & 0xfff_ffff | value >> 28 << 32;
-    let spread = spread & 0x3fff_0000_3fff | (spread & 0x0fff_c000_0fff_c000) << 2;
-    let spread = spread & 0x007f_007f_007f_007f | (spread & 0x3f80_3f80_3f80_3f80) << 1;
-    let end = out.len() + last + 1;
-    out.extend_from_slice(&(spread | 0x8080_8080_8080_8080 & ((1 << (8 * last)) - 1)).to_le_bytes());
-    out.truncate(end);
-}
-
 pub(super) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     put(out, bytes.len() as u128);
     out.extend_from_slice(bytes);

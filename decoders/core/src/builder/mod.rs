@@ -21,6 +21,7 @@ use crate::{Context, Cpu, Delay, Illegal, Insn, JumpKind, Lowered, Reg, Support,
 pub struct Builder {
     cpu: Cpu,
     observed: bool,
+    keeps_notes: bool,
     pc: u64,
     next_pc: u64,
     lowered: Lowered,
@@ -37,6 +38,7 @@ impl Builder {
         Self {
             cpu,
             observed: false,
+            keeps_notes: false,
             pc: 0,
             next_pc: 0,
             lowered: Lowered::default(),
@@ -46,9 +48,14 @@ impl Builder {
         }
     }
 
-    /// A builder for single instructions, which keeps [notes](Self::note) and writes that change nothing.
-    pub fn observed(cpu: Cpu) -> Self {
+    /// A builder that takes each instruction alone, and keeps the writes that change nothing.
+    pub fn traced(cpu: Cpu) -> Self {
         Self { observed: true, ..Self::new(cpu) }
+    }
+
+    /// The same, and it keeps [notes](Self::note).
+    pub fn observed(cpu: Cpu) -> Self {
+        Self { keeps_notes: true, ..Self::traced(cpu) }
     }
 
     /// Forgets what earlier instructions did, as control may reach the next one from elsewhere.
@@ -194,7 +201,7 @@ impl Builder {
     /// Calls `note` only when the instruction is observed, to say what the manual leaves
     /// [undefined](Context::undefined) or [unpredictable](Context::unpredictable). It must change nothing.
     pub fn note(&mut self, note: impl Fn(&mut Context<'_>) + Send + Sync + 'static) {
-        if self.observed {
+        if self.keeps_notes {
             self.helper(move |cx| {
                 note(cx);
                 Ok(())

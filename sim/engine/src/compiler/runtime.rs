@@ -75,7 +75,7 @@ impl Runtime<'_> {
                     return Some(Site { pc: regs.value(target), ..node.site });
                 }
                 Action::Checkpoint if self.memory.has_stale_code() => return Some(node.site),
-                Action::Jump { .. } | Action::Checkpoint => {}
+                Action::Jump { .. } | Action::Checkpoint | Action::Tape(_) => {}
                 Action::Trap(trap) => {
                     self.exit = Exit::Trap(trap);
                     return Some(node.site);

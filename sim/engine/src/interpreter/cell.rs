@@ -7,13 +7,14 @@
 
 use isasim_core::lanes::{Kernel, V128};
 use isasim_core::op::{Op, Pure};
-use isasim_core::{Access, Context, Cpu, Reg, Regs, Trap};
+use isasim_core::{Access, Context, Cpu, Reg, Register, Regs, Trap};
 
 use super::Interpreter;
 use super::entry::EntryRef;
 use crate::block::Exit;
 use crate::bus::MemoryBus;
 use crate::memory::{PAGES, Page};
+use crate::tape::Reel;
 use crate::{Memory, PAGE_SIZE};
 
 /// Runs a cell, then the next. The fuel is how many instructions may follow the current block.
@@ -96,6 +97,7 @@ pub(super) union Word {
     pub slow: *const Slow,
     pub pure: Pure,
     pub kernel: Kernel,
+    pub register: &'static Register,
 }
 
 #[derive(Clone, Copy)]
@@ -207,6 +209,7 @@ impl State {
     }
 
     word_readers!(imm: imm.number -> u64, pure: imm.pure -> Pure, kernel: imm.kernel -> Kernel);
+    word_readers!(register: imm.register -> &'static Register);
     word_readers!(aux: aux.number -> u64, aux_slot: aux.slot -> Slot, place: aux.place -> Place, entry: aux.entry -> EntryRef);
 
     #[inline(always)]
@@ -388,6 +391,16 @@ impl State {
             unsafe { self.window.add(address as usize).cast::<[u8; N]>().write(bytes) };
         }
         writable
+    }
+
+    /// Lets `action` add to the tape, and goes on.
+    #[inline(always)]
+    pub fn with_reel(self, action: impl FnOnce(Self, &mut Reel, &Regs, &Memory)) -> i64 {
+        // SAFETY: `run` lent these for as long as the handlers run, and no other reference to them is alive.
+        let (reel, regs, memory) =
+            unsafe { (&mut (*(*self.runtime).interpreter).reel, &*self.slots.cast(), &*(*self.runtime).memory) };
+        action(self, reel, regs, memory);
+        self.next()
     }
 
     /// Runs `action` on the whole machine, then goes on unless it traps.

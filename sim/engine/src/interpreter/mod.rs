@@ -7,6 +7,7 @@ mod entry;
 mod float;
 mod integer;
 mod memory;
+mod tape;
 mod translate;
 mod vector;
 
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 use translate::{Translation, Translator};
 
 use crate::block::{BlockBuilder, Exit};
+use crate::tape::Reel;
 use crate::{Memory, PAGE_SIZE};
 
 /// The most instructions that run before the handlers return. Where their tail calls are not made jumps, it bounds the
@@ -38,6 +40,7 @@ pub(crate) struct Interpreter {
     /// A direct-mapped table of the targets of computed jumps.
     jumps: Vec<EntryRef>,
     cells: usize,
+    pub reel: Reel,
 }
 
 impl Interpreter {
@@ -52,6 +55,7 @@ impl Interpreter {
             retired: Vec::new(),
             invalidated: Vec::new(),
             cells: 0,
+            reel: Reel::default(),
         }
     }
 

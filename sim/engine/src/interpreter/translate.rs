@@ -9,7 +9,7 @@ use isasim_core::{Cond, Cpu, Reg, Test, Val};
 use super::cell::{Cell, Handler, Place, Slot, Slow, Word, evaluate, handler};
 use super::common::{self, Form};
 use super::entry::Entries;
-use super::{control, float, integer, memory, vector};
+use super::{control, float, integer, memory, tape, vector};
 use crate::block::{Action, Block, Exit};
 
 /// The cells of a block, with what they point at.
@@ -82,6 +82,7 @@ impl Translator {
                     first_writers.push(writer.take());
                 }
                 Action::Step => self.leave(handler!(|s| s.leave(s.place(), Exit::Step))),
+                Action::Tape(item) => tape::item(self, item),
             }
         }
         // Any cell may be the first to run, after a skip or a slow path. A run passes a checkpoint only if it has every

@@ -233,6 +233,7 @@ impl<'a> Emitter<'a> {
                 Action::Jump { test, target, kind } => self.jump(node, test, target, kind),
                 Action::Trap(_) | Action::Step => self.hand_over(false),
                 Action::Checkpoint => {}
+                Action::Tape(_) => unreachable!("a block that makes a tape is never compiled"),
             }
             assert!(!sure[index] || self.stubs.len() == stubs, "a covered access has no way out");
         }
