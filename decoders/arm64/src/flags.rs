@@ -156,11 +156,7 @@ pub fn add(b: &mut Builder, width: Width, x: Val, y: Val) -> Val {
 pub fn add_with_carry(b: &mut Builder, width: Width, x: Val, y: Val) -> Val {
     let (carry, differences) = (carry(b), b.xor(x, y));
     record(b, Kind::AddWithCarry, width, differences);
-    let partial = b.binary(BinOp::Add, width, x, y);
-    let early = if y == Val::Imm(0) { y } else { b.compare(test(Cond::LtU, width, partial, y)) };
-    let sum = b.binary(BinOp::Add, width, partial, carry);
-    let late = b.compare(test(Cond::LtU, width, sum, partial));
-    let carry = b.or(early, late);
+    let (sum, carry) = b.add_with_carry(width, x, y, carry);
     b.set(CARRY, carry);
     b.set(SECOND, sum);
     sum

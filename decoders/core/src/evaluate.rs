@@ -52,6 +52,9 @@ impl Context<'_> {
             Op::Unary { op, width, dst, a } => self.set(dst, op.apply(width, self.get(a))),
             Op::Binary { op, width, dst, a, b } => self.set(dst, op.apply(width, self.get(a), self.get(b))),
             Op::AddScaled { dst, a, b, shift } => self.set(dst, self.get(a).wrapping_add(self.get(b) << shift)),
+            Op::AddWithCarry { part, width, dst, args } => {
+                self.set(dst, part.apply(width, args.map(|arg| self.get(arg))))
+            }
             Op::Extract { dst, a, bits, signed } => self.set(dst, bits.extract(self.get(a), signed)),
             Op::Insert { dst, base, field, bits } => self.set(dst, bits.insert(self.get(base), self.get(field))),
             Op::Compare { dst, test } => self.set(dst, self.holds(test).into()),

@@ -126,6 +126,23 @@ impl Bits {
     }
 }
 
+/// One of the two results of an addition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SumPart {
+    Sum,
+    /// The carry out of the width, as zero or one.
+    Carry,
+}
+
+impl SumPart {
+    #[inline(always)]
+    pub fn apply(self, width: Width, [a, b, carry]: [u64; 3]) -> u64 {
+        let mask = u64::MAX >> (64 - width.bits());
+        let sum = u128::from(a & mask) + u128::from(b & mask) + u128::from(carry & 1);
+        if self == Self::Sum { width.extend(sum as u64) } else { (sum >> width.bits()) as u64 }
+    }
+}
+
 /// A function of up to four slots with no other effect.
 pub type Pure = fn(u64, u64, u64, u64) -> u64;
 
@@ -158,6 +175,13 @@ pub enum Op {
         a: Val,
         b: Val,
         shift: u8,
+    },
+    /// A part of `a + b + c`, where `c` is the lowest bit of the third operand.
+    AddWithCarry {
+        part: SumPart,
+        width: Width,
+        dst: Reg,
+        args: [Val; 3],
     },
     Extract {
         dst: Reg,
@@ -306,7 +330,7 @@ macro_rules! each_operand {
                 [$($borrow)+ test.a, $($borrow)+ test.b, then, otherwise].into_iter().for_each($visit)
             }
             Op::Pure { args, .. } => args.into_iter().for_each($visit),
-            Op::Float { args, .. } => args.into_iter().for_each($visit),
+            Op::Float { args, .. } | Op::AddWithCarry { args, .. } => args.into_iter().for_each($visit),
             Op::Load { address, .. }
             | Op::LoadVector { address, .. }
             | Op::StoreVector { address, .. }
@@ -327,6 +351,7 @@ macro_rules! scalar_destination {
             | Op::Unary { dst, .. }
             | Op::Binary { dst, .. }
             | Op::AddScaled { dst, .. }
+            | Op::AddWithCarry { dst, .. }
             | Op::Extract { dst, .. }
             | Op::Insert { dst, .. }
             | Op::Compare { dst, .. }

@@ -184,6 +184,14 @@ pub struct SlotSet([u64; Reg::COUNT / 64]);
 
 impl SlotSet {
     pub const ALL: Self = Self([u64::MAX; Reg::COUNT / 64]);
+    pub const TEMPORARIES: Self = {
+        let (mut words, mut slot) = ([0; Reg::COUNT / 64], Reg::TEMPORARIES.start);
+        while slot < Reg::TEMPORARIES.end {
+            words[slot / 64] |= 1 << (slot % 64);
+            slot += 1;
+        }
+        Self(words)
+    };
 
     #[inline]
     pub fn insert(&mut self, reg: Reg) {
@@ -202,6 +210,11 @@ impl SlotSet {
 
     pub fn extend(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(word, more)| *word |= more);
+    }
+
+    #[inline]
+    pub fn retain_all_in(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, kept)| *word &= kept);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Reg> {

@@ -63,6 +63,7 @@ impl Recipe {
     pub const BITS: Self = Self::new(Source::Bits, Size::Byte);
     pub const SPLIT: Self = Self { carry: Carry::Split, ..Self::BITS };
     pub const COUNT_SHIFT: u32 = 16;
+    const SIZE_BITS: u64 = 3 << 4;
 
     pub const fn new(source: Source, size: Size) -> Self {
         Self { source, size, carry: Carry::Source, count: 0 }
@@ -149,16 +150,16 @@ pub fn flag(on: bool, bit: u64) -> u64 {
     if on { bit } else { 0 }
 }
 
-/// CF alone. INC, DEC and ADC ask for it at the head of many a loop, so the common recipes come first.
+/// CF alone. INC, DEC and ADC ask for it at the head of many a loop, so the common recipes take no branch.
 pub fn carry(recipe: u64, a: u64, b: u64, c: u64) -> u64 {
-    match Recipe::unpack(recipe) {
-        Recipe { carry: Carry::Bit | Carry::Split, .. } => c & CF,
-        Recipe { carry: Carry::Source, source: Source::Add | Source::Sub, size, .. } => {
-            (a & size.mask() < b & size.mask()).into()
-        }
-        Recipe { carry: Carry::Source, source: Source::Logic, .. } => 0,
-        _ => status(recipe, a, b, c) & CF,
+    let is = |common: Recipe| recipe & !Recipe::SIZE_BITS == common.pack();
+    let [logic, add, sub] = [Source::Logic, Source::Add, Source::Sub].map(|source| is(Recipe::new(source, Size::Byte)));
+    let is_kept = (recipe >> 8 & 7).wrapping_sub(1) < 2;
+    if !(logic | add | sub | is_kept) {
+        return status(recipe, a, b, c) & CF;
     }
+    let unused = 64 - (8 << ((recipe & Recipe::SIZE_BITS) >> 4));
+    u64::from((add | sub) & (a << unused < b << unused)) | u64::from(is_kept) & c
 }
 
 /// The six status flags and [`LESS`].

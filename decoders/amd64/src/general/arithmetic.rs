@@ -101,18 +101,15 @@ fn chain(b: &mut Builder, op: BinOp, size: Size, x: Val, y: Val, carry: Val) -> 
         let result = b.binary(op, size.width(), partial, carry);
         return (result, b.extract(result, size.bits(), 1));
     }
+    if op == BinOp::Add {
+        return b.add_with_carry(size.width(), x, y, carry);
+    }
     let partial = b.binary(op, size.width(), x, y);
-    if partial == Val::Imm(0) && op == BinOp::Sub {
+    if partial == Val::Imm(0) {
         return (b.binary(op, size.width(), partial, carry), carry);
     }
-    let (first, second) = match op {
-        BinOp::Add => (sized(Cond::LtU, size, partial, y), None),
-        _ => (sized(Cond::LtU, size, x, y), Some(b.compare(sized(Cond::LtU, size, partial, carry)))),
-    };
-    let first = b.compare(first);
-    let result = b.binary(op, size.width(), partial, carry);
-    let second = second.unwrap_or_else(|| b.compare(sized(Cond::LtU, size, result, partial)));
-    (result, b.or(first, second))
+    let [first, second] = [(x, y), (partial, carry)].map(|(x, y)| b.compare(sized(Cond::LtU, size, x, y)));
+    (b.binary(op, size.width(), partial, carry), b.or(first, second))
 }
 
 fn with_carry(b: &mut Builder, op: BinOp, size: Size, x: Val, y: Val) -> Outcome {

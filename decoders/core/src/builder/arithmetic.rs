@@ -4,7 +4,7 @@ use isasim_float::{Format, Rounding};
 
 use super::Builder;
 use crate::fpu::Float;
-use crate::op::{Bits, Op, Pure};
+use crate::op::{Bits, Op, Pure, SumPart};
 use crate::{BinOp, Cond, FloatOp, Test, UnOp, Val, Width};
 
 macro_rules! shorthands {
@@ -69,6 +69,13 @@ impl Builder {
                 self.add(a, scaled)
             }
         }
+    }
+
+    /// `a + b + carry` and the carry out of the width. Both carries are zero or one.
+    pub fn add_with_carry(&mut self, width: Width, a: Val, b: Val, carry: Val) -> (Val, Val) {
+        let args = [a, b, carry];
+        let part = |part| self.define(|dst| Op::AddWithCarry { part, width, dst, args });
+        [SumPart::Sum, SumPart::Carry].map(part).into()
     }
 
     /// `a` as a result of that width.

@@ -169,11 +169,8 @@ fn subtract_carrying(b: &mut Builder, i: Fields) {
 
 /// `x + y + flag`, whose carries go back to the flags.
 fn sum_with_carry(b: &mut Builder, x: Val, y: Val, flags: [Reg; 2]) -> Val {
-    let partial = b.add(x, y);
-    let early = b.compare(Cond::LtU.of(partial, y));
-    let sum = b.add(partial, flags[0]);
-    let late = b.compare(Cond::LtU.of(sum, partial));
-    let (carry, differences) = (b.or(early, late), b.xor(x, y));
+    let (sum, carry) = b.add_with_carry(Width::W64, x, y, flags[0].into());
+    let differences = b.xor(x, y);
     let carries_in = b.xor(differences, sum);
     let word = b.extract(carries_in, 32, 1);
     set_flags(b, flags, [carry, word]);

@@ -156,11 +156,8 @@ pub fn add_logical(b: &mut Builder, to: Place, x: Val, y: Val) {
 
 fn add_with_carry(b: &mut Builder, to: Place, x: Val, y: Val) {
     let (width, carry) = (to.width(), b.compare(Cond::AnyBits.of(CC, bit(2) | bit(3))));
-    let partial = b.binary(BinOp::Add, width, x, y);
-    let early = b.compare(test(Cond::LtU, width, partial, y));
-    let sum = deliver(b, to, BinOp::Add, partial, carry);
-    let late = b.compare(test(Cond::LtU, width, sum, partial));
-    let carry = b.or(early, late);
+    let (sum, carry) = b.add_with_carry(width, x, y, carry);
+    to.write(b, sum);
     logical_code(b, width, sum, carry);
 }
 

@@ -1,10 +1,11 @@
-//! Which slots live in host registers throughout a region, and where they must be loaded and stored.
+//! Which slots own the host registers of a region, and where they must be loaded and stored.
 
 use isasim_core::op::{Op, Span};
-use isasim_core::{FloatOp, Reg, SlotSet, Val};
+use isasim_core::{FloatOp, Reg, SlotSet};
 
+use super::liveness::reads;
 use super::region::Region;
-use crate::block::{Action, Node};
+use crate::block::Action;
 
 /// How many host registers hold slots.
 pub(super) const PINS: usize = 9;
@@ -16,25 +17,13 @@ pub(super) type Pins = [Option<Reg>; PINS];
 
 pub(super) struct Allocation {
     pub pins: Pins,
-    /// The pins that die with their instruction, and are never stored on the way out.
-    pub temporaries: PinSet,
+    /// The pins that die with their instruction.
+    temporaries: PinSet,
+    unpinnable: SlotSet,
     /// For each block, the pins that may be newer than the register file when it starts.
     pub dirty: Vec<PinSet>,
     /// For each block, the pins that must be loaded when it starts. The dirty ones are among them.
     pub needed: Vec<PinSet>,
-}
-
-fn reads(node: &Node, mut visit: impl FnMut(Reg)) {
-    let mut operand = |val: &Val| {
-        if let Val::Reg(reg) = *val {
-            visit(reg);
-        }
-    };
-    match &node.action {
-        Action::Op(op) => op.operands(operand),
-        Action::Jump { test, target, .. } => [&test.a, &test.b, target].into_iter().for_each(&mut operand),
-        _ => {}
-    }
 }
 
 /// The slots that are better off in memory: parts of vectors, and floating-point values and state.
@@ -57,8 +46,8 @@ fn unpinnable(op: &Op, excluded: &mut SlotSet) {
     }
 }
 
-/// Picks the slots that are used most, counting a use in a loop many times.
-fn choose_pins(region: &Region) -> Pins {
+/// Picks the slots that are used most, counting a use in a loop many times. Gives also those that cannot be picked.
+fn choose_pins(region: &Region) -> (Pins, SlotSet) {
     let nodes = || region.blocks.iter().flat_map(|block| &block.nodes);
     let starts: Vec<_> =
         region.blocks.iter().scan(0, |at, block| Some(std::mem::replace(at, *at + block.nodes.len()))).collect();
@@ -76,7 +65,16 @@ fn choose_pins(region: &Region) -> Pins {
         .into_iter()
         .chain(Reg::FLOAT_LAST_OPERANDS)
         .for_each(|reg| excluded.insert(reg));
+    let mut deferred = region
+        .deferrals
+        .iter()
+        .zip(&starts)
+        .flat_map(|(all, start)| all.iter().map(move |one| start + one.node))
+        .peekable();
     for (position, node) in nodes().enumerate() {
+        if deferred.next_if_eq(&position).is_some() {
+            continue;
+        }
         // The root is known to be hot.
         let depth = loops.iter().filter(|body| body.contains(&position)).count().min(3);
         let weight = 1 << (2 * depth + usize::from(position < region.blocks[0].nodes.len()));
@@ -91,7 +89,7 @@ fn choose_pins(region: &Region) -> Pins {
     let worthwhile = |reg: &Reg| weight(reg) > 4 && !excluded.contains(*reg);
     let mut candidates: Vec<_> = (0..Reg::COUNT).map(Reg::new).filter(worthwhile).collect();
     candidates.sort_by_key(|reg| std::cmp::Reverse(weight(reg)));
-    std::array::from_fn(|index| candidates.get(index).copied())
+    (std::array::from_fn(|index| candidates.get(index).copied()), excluded)
 }
 
 /// A jump within the region, with the pins that its block has written by then.
@@ -103,8 +101,8 @@ struct Edge {
 
 impl Allocation {
     pub fn new(region: &Region) -> Self {
-        let (pins, none) = (choose_pins(region), vec![0; region.blocks.len()]);
-        let mut allocation = Self { pins, temporaries: 0, dirty: none.clone(), needed: none };
+        let ((pins, unpinnable), none) = (choose_pins(region), vec![0; region.blocks.len()]);
+        let mut allocation = Self { pins, temporaries: 0, unpinnable, dirty: none.clone(), needed: none };
         allocation.temporaries =
             pins.iter().flatten().filter(|reg| reg.is_temporary()).map(|&reg| allocation.pin_of(reg)).sum();
         let edges = allocation.scan(region);
@@ -150,11 +148,15 @@ impl Allocation {
         self.pins.iter().position(|pin| *pin == Some(reg))
     }
 
+    pub fn can_pin(&self, reg: Reg) -> bool {
+        !self.unpinnable.contains(reg)
+    }
+
     fn pin_of(&self, reg: Reg) -> PinSet {
         self.position(reg).map_or(0, |position| 1 << position)
     }
 
-    pub fn written_by(&self, op: &Op) -> PinSet {
+    fn written_by(&self, op: &Op) -> PinSet {
         op.writes().map_or(0, |span| self.pin_of(span.first))
     }
 }

@@ -3,8 +3,10 @@
 mod allocation;
 mod arena;
 mod facts;
+mod liveness;
 mod region;
 mod runtime;
+mod words;
 mod x64;
 
 use std::io;

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use isasim_core::{JumpKind, Val};
 
+use super::liveness::{Deferral, deferrals};
 use crate::block::{Action, Block, Node};
 
 /// A region takes no more blocks once it has this many instructions.
@@ -16,6 +17,8 @@ pub(super) struct Region {
     pub is_loop_head: Vec<bool>,
     /// For each block, whether a call returns to it.
     pub is_return_site: Vec<bool>,
+    /// For each block, the micro-ops that only its ways out run.
+    pub deferrals: Vec<Vec<Deferral>>,
 }
 
 /// The address that a node goes on at without leaving its function.
@@ -46,7 +49,8 @@ impl Region {
         post_order(root, &mut waiting, &mut blocks);
         blocks.reverse();
         let unmarked = vec![false; blocks.len()];
-        let mut region = Self { blocks, is_loop_head: unmarked.clone(), is_return_site: unmarked };
+        let mut region =
+            Self { blocks, is_loop_head: unmarked.clone(), is_return_site: unmarked, deferrals: Vec::new() };
         for (index, block) in region.blocks.iter().enumerate() {
             for node in &block.nodes {
                 match (region.edge(node), successor(node).and_then(|pc| region.index_of(pc))) {
@@ -56,6 +60,7 @@ impl Region {
                 }
             }
         }
+        region.deferrals = region.blocks.iter().map(|block| deferrals(&region, &block.nodes)).collect();
         Some(region)
     }
 

@@ -17,6 +17,8 @@ use crate::bus::MemoryBus;
 pub(super) struct Handover {
     pub block: Rc<Block>,
     pub pins: Pins,
+    /// The earlier nodes that generated code has left to its ways out.
+    pub deferred: Box<[u16]>,
     pub node: u16,
     pub dirty: PinSet,
     /// How many of the block's instructions have been taken from the fuel. Below zero, earlier blocks' are still owed.
@@ -53,8 +55,9 @@ impl Runtime<'_> {
 
     /// Evaluates from a handover's node on. Returns where the block is left, unless generated code can go on.
     fn evaluate(&mut self, regs: &mut Regs, handover: &Handover, block_start: u64) -> Option<Site> {
-        let mut skipping = 0;
-        for (index, node) in handover.block.nodes.iter().enumerate().skip(handover.node.into()) {
+        let (mut skipping, nodes) = (0, &handover.block.nodes);
+        for index in handover.deferred.iter().map(|&index| index.into()).chain(handover.node.into()..nodes.len()) {
+            let node = &nodes[index];
             let holds = |test: Test| test.cond.holds(test.narrow, regs.value(test.a), regs.value(test.b));
             match node.action {
                 Action::Op(Op::If(test)) if skipping > 0 || !holds(test) => skipping += 1,
@@ -67,7 +70,7 @@ impl Runtime<'_> {
                         self.exit = Exit::Trap(trap);
                         return Some(node.site);
                     }
-                    if handover.resumes && index == handover.node.into() && !self.memory.has_stale_code() {
+                    if handover.resumes && index == usize::from(handover.node) && !self.memory.has_stale_code() {
                         return None;
                     }
                 }
@@ -95,7 +98,7 @@ pub(super) extern "C" fn hand_over(runtime: *mut Runtime<'_>, index: usize) -> b
     // SAFETY: generated code passes the runtime that entered it, and is itself suspended.
     let (runtime, regs, data) = unsafe { (&mut *runtime, &mut *(*runtime).regs, &mut *(*runtime).data) };
     let handover = &runtime.handovers[index];
-    let pins = || handover.pins.iter().map_while(|pin| *pin).enumerate();
+    let pins = || handover.pins.iter().enumerate().filter_map(|(position, pin)| Some((position, (*pin)?)));
     pins()
         .filter(|(position, _)| handover.dirty >> position & 1 != 0)
         .for_each(|(position, reg)| regs[reg] = data.pins[position]);

@@ -1,6 +1,6 @@
 //! Handlers for integer operations.
 
-use isasim_core::op::{Bits, Pure};
+use isasim_core::op::{Bits, Pure, SumPart};
 use isasim_core::{BinOp, Cond, Reg, Test, UnOp, Val, Width};
 
 use super::cell::{Cell, Handler, Slot, Word, handler, specialise};
@@ -42,6 +42,14 @@ pub(super) fn add_scaled(t: &mut Translator, dst: Reg, a: Val, b: Val, shift: u8
     let handler = specialise!(IMM: bool = matches!(b, Val::Imm(_)) =>
         handler!(|s| s.finish(s.a().wrapping_add(s.b_or_imm(IMM) << s.aux()))));
     emit(t, handler, dst, a, b, shift.into());
+}
+
+pub(super) fn add_with_carry(t: &mut Translator, part: SumPart, width: Width, dst: Reg, args: [Val; 3]) {
+    let handler = specialise!(PART: SumPart = part, [SumPart::Sum, SumPart::Carry] =>
+        specialise!(WIDTH: Width = width, [Width::W64, Width::S32, Width::U32] =>
+            handler!(|s| s.finish(PART.apply(WIDTH, [s.a(), s.b(), s.c()])))));
+    let [a, b, c] = args.map(|arg| t.slot(arg));
+    t.push(Cell { d: Slot::of(dst), a, b, c, ..Cell::new(handler) });
 }
 
 pub(super) fn extract(t: &mut Translator, dst: Reg, a: Val, bits: Bits, signed: bool) {

@@ -111,6 +111,7 @@ impl Translator {
             Op::Unary { op, width, dst, a } => integer::unary(self, op, width, dst, a),
             Op::Binary { op, width, dst, a, b } => integer::binary(self, op, width, dst, a, b),
             Op::AddScaled { dst, a, b, shift } => integer::add_scaled(self, dst, a, b, shift),
+            Op::AddWithCarry { part, width, dst, args } => integer::add_with_carry(self, part, width, dst, args),
             Op::Extract { dst, a, bits, signed } => integer::extract(self, dst, a, bits, signed),
             Op::Insert { dst, base, field, bits } => integer::insert(self, dst, base, field, bits),
             Op::Compare { dst, test } => integer::compare(self, dst, test),

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use isasim_core::float::Flags;
-use isasim_core::op::{Flow, Op};
-use isasim_core::{Builder, Cpu, FloatControl, Insn, Register, RegisterClass, Regs, Trap, Val};
+use isasim_core::op::{Flow, Op, Span};
+use isasim_core::{Builder, Cpu, FloatControl, Insn, Lowered, Register, RegisterClass, Regs, SlotSet, Trap, Val};
 use isasim_engine::{Machine, Stop};
 
 use super::{MAX_INSTRUCTIONS, PROGRAM_SPACE};
@@ -26,6 +26,8 @@ pub(super) struct Author<'a> {
     forms: &'a [usize],
     /// Forms that were seen to be jumps.
     jumps: Vec<usize>,
+    /// Those of `forms` that were seen to need no vector, floating point or helper.
+    scalars: Vec<usize>,
     builder: Builder,
     rng: Rng,
 }
@@ -33,11 +35,24 @@ pub(super) struct Author<'a> {
 impl<'a> Author<'a> {
     pub fn new(cpu: Cpu, forms: &'a [usize], all_forms: &[usize], rng: Rng) -> Self {
         let profile = families::profile(cpu.port());
-        let mut author = Self { cpu, profile, forms, jumps: Vec::new(), builder: Builder::new(cpu), rng };
+        let mut author =
+            Self { cpu, profile, forms, jumps: Vec::new(), scalars: Vec::new(), builder: Builder::new(cpu), rng };
         for _ in 0..400 {
             let form = all_forms[author.rng.usize(..all_forms.len())];
             if author.instruction(form, CODE).is_some_and(|insn| matches!(author.flow(&insn), Flow::Jump { .. })) {
                 author.jumps.push(form);
+            }
+        }
+        for _ in 0..600 {
+            let form = forms[author.rng.usize(..forms.len())];
+            let Some(insn) = author.instruction(form, CODE) else { continue };
+            let is_scalar = |op: &Op| {
+                !matches!(op, Op::Helper(_) | Op::Float { .. } | Op::StoreVector { .. })
+                    && op.writes().is_none_or(|span| span.len == 1)
+            };
+            let lowered = author.lower(&insn);
+            if lowered.flow == Flow::Next && lowered.ops.iter().all(is_scalar) {
+                author.scalars.push(form);
             }
         }
         author
@@ -52,9 +67,24 @@ impl<'a> Author<'a> {
         )
     }
 
-    fn flow(&mut self, insn: &Insn) -> Flow {
+    fn lower(&mut self, insn: &Insn) -> &Lowered {
         self.builder.start_block();
-        self.builder.lower(insn).flow
+        self.builder.lower(insn)
+    }
+
+    fn flow(&mut self, insn: &Insn) -> Flow {
+        self.lower(insn).flow
+    }
+
+    /// The guest's slots that an instruction's micro-ops name.
+    fn slots(&mut self, insn: &Insn) -> SlotSet {
+        let mut slots = SlotSet::default();
+        let mut add = |span: Span| span.slots().filter(|slot| !slot.is_temporary()).for_each(|slot| slots.insert(slot));
+        for op in &self.lower(insn).ops {
+            op.reads(&mut add);
+            op.writes().into_iter().for_each(&mut add);
+        }
+        slots
     }
 
     fn target(&mut self, insn: &Insn) -> Option<u64> {
@@ -71,8 +101,7 @@ impl<'a> Author<'a> {
             2 => self.rng.usize(2..8),
             _ => self.rng.usize(8..MAX_INSTRUCTIONS),
         };
-        self.builder.start_block();
-        let ops = &self.builder.lower(&first).ops;
+        let ops = &self.lower(&first).ops;
         let hint = float_format(ops);
         let accesses = ops.iter().any(|op| op.may_trap() && !matches!(op, Op::Float { .. } | Op::TrapIf { .. }));
         let pointers = if len > 1 || accesses { self.pointers(layout, start) } else { Vec::new() };
@@ -145,12 +174,25 @@ impl<'a> Author<'a> {
 
     /// Adds instructions, most of which do not fault when they run straight on from the machine's registers.
     fn extend(&mut self, machine: &mut Machine, insns: &mut Vec<Insn>, len: usize) {
+        // The compiled tier's savings show only where instructions share registers, and mostly among scalar ones.
+        const FEW_SLOTS: usize = 14;
+        let (is_dense, mut used) = (self.rng.bool(), SlotSet::default());
+        let draws = if is_dense { 8 } else { 1 };
         for _ in 0..4 * len {
             let is_last = insns.len() + 2 == len;
             let wants_jump = !self.jumps.is_empty() && (is_last || self.rng.u32(..8) == 0);
-            let forms = if wants_jump { &self.jumps } else { self.forms };
+            let forms = match (wants_jump, is_dense && !self.scalars.is_empty()) {
+                (true, _) => &self.jumps,
+                (_, true) => &self.scalars,
+                _ => self.forms,
+            };
             let (form, pc) = (forms[self.rng.usize(..forms.len())], insns[insns.len() - 1].next_pc());
-            let Some(insn) = self.instruction(form, pc) else { continue };
+            let drawn: Vec<_> = (0..draws).filter_map(|_| self.instruction(form, pc)).collect();
+            let strangers = |insn: &Insn| self.slots(insn).iter().filter(|slot| !used.contains(*slot)).count();
+            let Some(insn) = drawn.into_iter().min_by_key(strangers) else { continue };
+            if used.iter().count() < FEW_SLOTS {
+                used.extend(&self.slots(&insn));
+            }
             if wants_jump || !faults(machine, &insn) || self.rng.u32(..16) == 0 {
                 insns.push(insn);
             }

@@ -102,6 +102,7 @@ pub struct Assembler {
     len: usize,
     /// Where a label was last bound.
     last_bound: u64,
+    flags_version: u32,
     /// The host address of each label that is bound.
     labels: Vec<Option<u64>>,
     /// The ends of the 32-bit distances that are still to be filled in.
@@ -110,11 +111,17 @@ pub struct Assembler {
 
 impl Assembler {
     pub fn new(origin: u64) -> Self {
-        Self { encoder: Encoder::new(64), origin, len: 0, last_bound: 0, labels: Vec::new(), fixups: Vec::new() }
+        let (labels, fixups) = Default::default();
+        Self { encoder: Encoder::new(64), origin, len: 0, last_bound: 0, flags_version: 0, labels, fixups }
     }
 
     pub fn here(&self) -> u64 {
         self.origin + self.len as u64
+    }
+
+    /// A number that changes whenever the flags may have.
+    pub fn flags_version(&self) -> u32 {
+        self.flags_version
     }
 
     pub fn finish(mut self) -> Vec<u8> {
@@ -127,7 +134,11 @@ impl Assembler {
     }
 
     fn encode(&mut self, instruction: Result<Instruction, iced_x86::IcedError>) {
-        let length = instruction.and_then(|instruction| self.encoder.encode(&instruction, self.here()));
+        let length = instruction.and_then(|instruction| {
+            self.flags_version +=
+                u32::from(instruction.rflags_modified() != 0 || instruction.code() == Code::Call_rm64);
+            self.encoder.encode(&instruction, self.here())
+        });
         self.len += length.expect("the operands suit the instruction");
     }
 
@@ -210,6 +221,7 @@ impl Assembler {
     }
 
     pub fn bind(&mut self, label: Label) {
+        self.flags_version += 1;
         self.last_bound = self.here();
         self.labels[label.0] = Some(self.last_bound);
     }
@@ -240,6 +252,7 @@ impl Assembler {
 
     pub fn call(&mut self, address: u64) {
         let target = self.label_at(address);
+        self.flags_version += 1;
         self.relative(&[0xe8], target);
     }
 }

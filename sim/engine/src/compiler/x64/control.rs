@@ -57,7 +57,10 @@ impl<'a> Emitter<'a> {
             self.leave_region(node, target, kind, true);
         } else {
             let taken = self.test(test);
-            let stub = self.stub(move |e| e.leave_region(node, target, kind, false));
+            let stub = self.stub(move |e| {
+                e.emit_deferred();
+                e.leave_region(node, target, kind, false);
+            });
             self.a.jump_if(taken, stub);
         }
     }

@@ -18,7 +18,7 @@ fn size_of(width: Width) -> u8 {
 
 impl Emitter<'_> {
     /// Commits a result that an operation of that width left in `src`.
-    fn commit_extended(&mut self, dst: Reg, src: Gpr, width: Width) {
+    pub(super) fn commit_extended(&mut self, dst: Reg, src: Gpr, width: Width) {
         let extended = if width == Width::S32 { self.target(dst, &[]) } else { src };
         if width == Width::S32 {
             self.a.emit(Movsxd_r64_rm32, &[extended.q(), src.d()]);
@@ -68,11 +68,15 @@ impl Emitter<'_> {
         let size = size_of(width);
         let mut extra = self.flags_wanted(op, size, dst, [a, b]);
         let result = match op {
+            Add if a != b && self.is_carry(b) => self.add_carry(size, dst, a),
+            Add if a != b && self.is_carry(a) => self.add_carry(size, dst, b),
             Add if matches!(extra, Extra::Nothing) => self.add(size, dst, a, b),
             Add => self.two_address(ADD, size, dst, a, b),
             Sub => self.two_address(SUB, size, dst, a, b),
             And => self.two_address(AND, size, dst, a, b),
-            Mul if size == 8 && matches!(self.left_behind(), Extra::Product(of) if of == [a, b] || of == [b, a]) => RAX,
+            Mul if matches!(self.left_behind(), Extra::Product(of, made) if made == size && [[a, b], [b, a]].contains(&of)) => {
+                RAX
+            }
             Nor | Xnor if b == Val::Imm(0) => {
                 let target = self.target(dst, &[]);
                 self.fetch(target, a);
@@ -100,8 +104,10 @@ impl Emitter<'_> {
                 target
             }
             MulHighS | MulHighU => {
-                if size == 8 && ![a, b].contains(&Val::Reg(dst)) {
-                    extra = Extra::Product([a, b]);
+                // Extending the high half would go by way of `rax` if it has no register.
+                let keeps_low_half = width != Width::S32 || self.position(dst).is_some();
+                if keeps_low_half && ![a, b].contains(&Val::Reg(dst)) {
+                    extra = Extra::Product([a, b], size);
                 }
                 self.fetch(RAX, a);
                 let b = self.operand(b, size, RCX);
@@ -134,7 +140,7 @@ impl Emitter<'_> {
     fn flags_wanted(&self, op: BinOp, size: u8, dst: Reg, operands: [Val; 2]) -> Extra {
         use BinOp::*;
         let result = Val::Reg(dst);
-        let Some(test) = self.next_test.filter(|test| test.a == result && test.narrow == (size == 4)) else {
+        let Some(test) = self.outlook.test.filter(|test| test.a == result && test.narrow == (size == 4)) else {
             return Extra::Nothing;
         };
         match (op, test.cond) {
@@ -281,11 +287,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn compare(&mut self, dst: Reg, test: Test) {
-        let (holds, target) = (self.test(test), self.target(dst, &[]));
-        self.a.set_al(holds);
-        self.a.emit(Movzx_r32_rm8, &[target.d(), RAX.sized(1)]);
-        self.commit(dst, target);
-        self.leave_behind(Extra::Truth(Cond::Ne.of(dst, 0), holds));
+        let holds = self.test(test);
+        self.commit_truth(dst, holds);
     }
 
     /// Sets `dst` to one of `results`, for less, equal and greater, by the host's flags.

@@ -4,12 +4,15 @@
 //! so that the host predicts returns; that stack is dropped whenever generated code is left.
 
 mod asm;
+mod carry;
 mod control;
 mod float;
 mod held;
 mod integer;
+mod lending;
 mod memory;
 mod operands;
+mod outlook;
 mod recipes;
 mod routines;
 mod vector;
@@ -17,17 +20,22 @@ mod vector;
 use std::rc::Rc;
 
 use asm::{Assembler, Cc, Gpr, Label, RAX};
+use carry::Carry;
 use float::Modes;
 use held::Held;
 use isasim_core::op::Op;
-use isasim_core::{BinOp, Cpu, Reg, Test, Val};
+use isasim_core::{Cpu, Reg, SlotSet, Test, Val};
+use lending::Uses;
+use outlook::Outlook;
 pub(super) use routines::Routines;
 
 use super::Links;
 use super::allocation::{Allocation, PINS, PinSet, Pins};
 use super::facts::Facts;
+use super::liveness::{dead_after, is_barrier};
 use super::region::Region;
 use super::runtime::Handover;
+use super::words::spare_extensions;
 use crate::block::Action;
 use crate::simplify::dead_writes;
 
@@ -64,6 +72,8 @@ fn host_has_sha() -> bool {
 struct Position {
     block: usize,
     node: usize,
+    /// The slots that the host's registers hold here.
+    pins: Pins,
     dirty: PinSet,
     /// How many of the block's instructions have been taken from the fuel. Below zero, earlier blocks' are still owed.
     charged: i32,
@@ -86,8 +96,10 @@ enum Extra {
     Truth(Test, Cc),
     /// The host's flags compare the operands of this test.
     Comparison(Test),
-    /// `rax` has the 64-bit product of these.
-    Product([Val; 2]),
+    /// `rax` has the product of these, of so many bytes.
+    Product([Val; 2], u8),
+    /// The host's carry flag is that of this sum, of so many bytes.
+    Sum([Val; 3], u8),
 }
 
 /// The start of a block, and what the jumps to it so far agree on.
@@ -96,31 +108,6 @@ struct Start {
     facts: Option<Facts>,
     /// How many instructions are still to be taken from the fuel. The first jump to the block decides.
     owed: Option<i32>,
-}
-
-/// Whether `op` leaves its result to be stored last of all, and `next` at once takes it up and replaces it.
-fn is_passed_on(op: &Op, next: &Action) -> bool {
-    use BinOp::*;
-    let is_simple = |op: &Op| {
-        matches!(
-            op,
-            Op::Binary { op: Add | Sub | And | Or | Xor, .. } | Op::Binary { op: Shl | Shr | Sar, b: Val::Imm(_), .. }
-        )
-    };
-    let Action::Op(next @ Op::Binary { op: operation, dst, a, b, .. }) = next else { return false };
-    let result = Val::Reg(*dst);
-    (is_simple(op) || matches!(op, Op::Load { .. } | Op::Extract { .. } | Op::Move { src: Val::Reg(_), .. }))
-        && is_simple(next)
-        && op.writes() == next.writes()
-        && a != b
-        && (*a == result || *b == result && operation.commutes())
-}
-
-fn test_of(action: &Action) -> Option<Test> {
-    match *action {
-        Action::Op(Op::Compare { test, .. } | Op::Select { test, .. }) | Action::Jump { test, .. } => Some(test),
-        _ => None,
-    }
 }
 
 type Stub<'a> = Box<dyn FnOnce(&mut Emitter<'a>) + 'a>;
@@ -138,10 +125,11 @@ struct Emitter<'a> {
     held: Held,
     modes: Modes,
     leftover: Option<Leftover>,
-    /// Whether this micro-op's result need not reach the register file.
-    passed_on: bool,
-    /// What the next node tests.
-    next_test: Option<Test>,
+    carry: Option<Carry>,
+    /// Whether this micro-op's result is the host's carry flag.
+    made_carry: bool,
+    outlook: Outlook,
+    uses: Uses,
     starts: Vec<Start>,
     /// For each block, its code for those who come from outside.
     entries: Vec<Option<u64>>,
@@ -177,8 +165,10 @@ pub(super) fn generate(
         held: Held::new(region),
         modes: Modes::Unknown,
         leftover: None,
-        passed_on: false,
-        next_test: None,
+        carry: None,
+        made_carry: false,
+        outlook: Outlook::default(),
+        uses: Uses::new(),
         starts,
         entries: vec![None; region.blocks.len()],
         checks: Vec::new(),
@@ -201,11 +191,22 @@ pub(super) fn generate(
     (emitter.a.finish(), entries.collect())
 }
 
+/// For each node of a block, the micro-op that its code is made from, unless it needs none or is no micro-op.
+fn emitted_ops(region: &Region, block: usize, sure: &[bool]) -> Vec<Option<Op>> {
+    let nodes = &region.blocks[block].nodes;
+    let mut emitted: Vec<_> =
+        nodes.iter().map(|node| if let Action::Op(op) = &node.action { Some(op.clone()) } else { None }).collect();
+    let deferred = region.deferrals[block].iter().map(|deferral| deferral.node);
+    dead_writes(nodes, Some(sure)).into_iter().chain(deferred).for_each(|index| emitted[index] = None);
+    spare_extensions(nodes, sure, &mut emitted);
+    emitted
+}
+
 impl<'a> Emitter<'a> {
     fn block(&mut self, block: usize) {
         let start = &mut self.starts[block];
-        self.at =
-            Position { block, node: 0, dirty: self.allocation.dirty[block], charged: -*start.owed.get_or_insert(0) };
+        let (pins, dirty) = (self.allocation.pins, self.allocation.dirty[block]);
+        self.at = Position { block, node: 0, pins, dirty, charged: -*start.owed.get_or_insert(0) };
         self.facts = start.facts.take().filter(|_| !self.region.is_entry(block)).unwrap_or_default();
         self.a.bind(start.label);
         self.held.forget();
@@ -213,22 +214,30 @@ impl<'a> Emitter<'a> {
         if self.region.is_loop_head[block] {
             self.check_fuel(self.region.blocks[block].code.start, self.at.dirty);
         }
-        let nodes = &self.region.blocks[block].nodes;
+        let (region, nodes) = (self.region, &self.region.blocks[block].nodes);
         let sure = memory::sure_nodes(nodes, self.facts.clone());
-        let mut dead = dead_writes(nodes, Some(&sure));
+        let (emitted, dead) = (emitted_ops(region, block, &sure), dead_after(nodes, &sure));
+        let nothing_dead = SlotSet::default();
         for (index, node) in nodes.iter().enumerate() {
             self.at.node = index;
-            let stubs = self.stubs.len();
+            self.uses.advance(index, &emitted, |index| is_barrier(region, &nodes[index]));
+            let (stubs, dead_before) =
+                (self.stubs.len(), index.checked_sub(1).map_or(&nothing_dead, |last| &dead[last]));
+            if is_barrier(region, node) {
+                self.take_back(dead_before);
+            }
             match node.action {
-                Action::Op(ref op) if dead.pop_if(|next| *next == index).is_some() => self.facts.pass(op),
-                Action::Op(ref op) => {
-                    let next = &nodes[index + 1].action;
-                    (self.passed_on, self.next_test) = (is_passed_on(op, next), test_of(next));
-                    self.op(op);
-                    self.at.dirty |= self.allocation.written_by(op);
-                    self.facts.pass(op);
-                    self.held.pass(op);
-                    self.modes = self.modes.after(op);
+                Action::Op(ref original) => {
+                    if let Some(op) = &emitted[index] {
+                        if self.conditionals.is_empty() && !is_barrier(region, node) {
+                            self.lend(op, dead_before);
+                        }
+                        self.outlook = Outlook::after(index, nodes, &emitted, &dead);
+                        self.emit(op);
+                    } else {
+                        self.forget_carry_in(original);
+                    }
+                    self.facts.pass(original);
                 }
                 Action::Jump { test, target, kind } => self.jump(node, test, target, kind),
                 Action::Trap(_) | Action::Step => self.hand_over(false),
@@ -245,6 +254,7 @@ impl<'a> Emitter<'a> {
             Op::Unary { op, width, dst, a } => self.unary(op, width, dst, a),
             Op::Binary { op, width, dst, a, b } => self.binary(op, width, dst, a, b),
             Op::AddScaled { dst, a, b, shift } => self.add_scaled(dst, a, b, shift),
+            Op::AddWithCarry { part, width, dst, args } => self.add_with_carry(part, width, dst, args),
             Op::Extract { dst, a, bits, signed } => self.extract(dst, a, bits, signed),
             Op::Insert { dst, base, field, bits } => self.insert(dst, base, field, bits),
             Op::Compare { dst, test } => self.compare(dst, test),
@@ -280,6 +290,31 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Emits a micro-op, and notes what it has changed.
+    fn emit(&mut self, op: &Op) {
+        self.op(op);
+        let position = op.writes().and_then(|span| self.position(span.first));
+        self.at.dirty |= position.map_or(0, |position| 1 << position);
+        self.pass_carry(op);
+        self.held.pass(op);
+        self.modes = self.modes.after(op);
+    }
+
+    /// The nodes that are still to be run if the block is left here.
+    fn deferred(&self) -> impl Iterator<Item = usize> + use<'a> {
+        let (deferrals, here) = (&self.region.deferrals[self.at.block], self.at.node);
+        deferrals.iter().filter(move |deferral| deferral.is_owed_at(here)).map(|deferral| deferral.node)
+    }
+
+    fn emit_deferred(&mut self) {
+        self.outlook = Outlook::default();
+        for node in self.deferred() {
+            if let Action::Op(op) = &self.region.blocks[self.at.block].nodes[node].action {
+                self.emit(op);
+            }
+        }
+    }
+
     /// The label of code that is made later, out of the way, as if from here.
     fn stub(&mut self, body: impl FnOnce(&mut Self) + 'a) -> Label {
         let label = self.a.label();
@@ -289,7 +324,7 @@ impl<'a> Emitter<'a> {
 
     /// Has the core's evaluator run this node, and unless generated code `resumes`, the rest of the block.
     fn hand_over(&mut self, resumes: bool) {
-        self.hand_over_by(self.routines.hand_over, self.allocation.pins, resumes);
+        self.hand_over_by(self.routines.hand_over, self.at.pins, resumes);
         self.held.clobber();
     }
 
@@ -301,11 +336,12 @@ impl<'a> Emitter<'a> {
     }
 
     fn hand_over_by(&mut self, routine: u64, pins: Pins, resumes: bool) {
-        let Position { block, node, dirty, charged } = self.at;
+        let Position { block, node, dirty, charged, .. } = self.at;
+        let deferred = self.deferred().map(|node| node as u16).collect();
         let block = Rc::clone(&self.region.blocks[block]);
         self.a.constant(RAX, self.handovers.len() as u64);
         self.a.call(routine);
-        self.handovers.push(Handover { block, pins, node: node as u16, dirty, charged, resumes });
+        self.handovers.push(Handover { block, pins, deferred, node: node as u16, dirty, charged, resumes });
     }
 
     /// A stub that leaves the rest of the block to the evaluator.
@@ -321,7 +357,7 @@ impl<'a> Emitter<'a> {
         self.a.bind(done);
         let unsure = self.held.used_since(start);
         let stub = move |e: &mut Self| {
-            e.hand_over_by(e.routines.hand_over_keeping_vectors, e.allocation.pins, true);
+            e.hand_over_by(e.routines.hand_over_keeping_vectors, e.at.pins, true);
             unsure.into_iter().for_each(|(holder, span)| e.reload(holder, span));
             e.a.jump(done);
         };

@@ -5,7 +5,7 @@ use isasim_core::{Cond, Reg, Test, Val};
 
 use super::asm::*;
 use super::{Emitter, Extra, Leftover, PINNED, SLOT_BIAS, SLOTS};
-use crate::compiler::allocation::{PINS, PinSet};
+use crate::compiler::allocation::{PINS, PinSet, Pins};
 
 /// A slot in the register file.
 pub(super) fn home(reg: Reg) -> Operand {
@@ -39,6 +39,11 @@ pub(super) const ADD: Alu = Alu::new(
     Sized(Add_r64_rm64, Add_r32_rm32),
     Sized(Add_rm64_imm8, Add_rm32_imm8),
     Sized(Add_rm64_imm32, Add_rm32_imm32),
+);
+pub(super) const ADC: Alu = Alu::new(
+    Sized(Adc_r64_rm64, Adc_r32_rm32),
+    Sized(Adc_rm64_imm8, Adc_rm32_imm8),
+    Sized(Adc_rm64_imm32, Adc_rm32_imm32),
 );
 pub(super) const SUB: Alu = Alu::new(
     Sized(Sub_r64_rm64, Sub_r32_rm32),
@@ -95,12 +100,17 @@ fn condition(cond: Cond) -> Cc {
     }
 }
 
+fn pins_in(pins: Pins, set: PinSet) -> impl Iterator<Item = (Gpr, Reg)> {
+    (0..PINS).filter(move |at| set >> at & 1 != 0).filter_map(move |at| Some((PINNED[at], pins[at]?)))
+}
+
 impl Emitter<'_> {
+    pub(super) fn position(&self, reg: Reg) -> Option<usize> {
+        self.at.pins.iter().position(|pin| *pin == Some(reg))
+    }
+
     pub(super) fn pinned(&self, val: Val) -> Option<Gpr> {
-        match val {
-            Val::Reg(reg) => self.allocation.position(reg).map(|position| PINNED[position]),
-            Val::Imm(_) => None,
-        }
+        Some(PINNED[self.position(val.reg()?)?])
     }
 
     /// An operand's low `size` bytes as a register or memory. A constant goes by way of `scratch`.
@@ -145,7 +155,7 @@ impl Emitter<'_> {
         match self.pinned(Val::Reg(dst)) {
             Some(pin) if pin == src => {}
             Some(pin) => self.a.load(pin, src.q()),
-            None if self.passed_on && src == RAX => {}
+            None if self.outlook.is_passed_on && src == RAX => {}
             None => self.a.store(home(dst), src),
         }
         self.leftover = Some(Leftover { result: dst, end: self.a.here(), in_rax: src == RAX, extra: Extra::Nothing });
@@ -223,29 +233,25 @@ impl Emitter<'_> {
         condition(test.cond)
     }
 
-    fn pins_in(&self, set: PinSet) -> impl Iterator<Item = (Gpr, Reg)> + use<> {
-        let pins = self.allocation.pins;
-        (0..PINS)
-            .filter(move |position| set >> position & 1 != 0)
-            .filter_map(move |position| Some((PINNED[position], pins[position]?)))
-    }
-
+    /// Loads registers with their own slots.
     pub(super) fn load_pins(&mut self, set: PinSet) {
-        self.pins_in(set).for_each(|(gpr, reg)| self.a.load(gpr, home(reg)));
+        pins_in(self.allocation.pins, set).for_each(|(gpr, reg)| self.a.load(gpr, home(reg)));
     }
 
     /// Stores those that outlive their instruction.
     pub(super) fn store_pins(&mut self, set: PinSet) {
-        self.store_all_pins(set & !self.allocation.temporaries);
+        pins_in(self.at.pins, set)
+            .filter(|(_, reg)| !reg.is_temporary())
+            .for_each(|(gpr, reg)| self.a.store(home(reg), gpr));
     }
 
     pub(super) fn store_all_pins(&mut self, set: PinSet) {
-        self.pins_in(set).for_each(|(gpr, reg)| self.a.store(home(reg), gpr));
+        pins_in(self.at.pins, set).for_each(|(gpr, reg)| self.a.store(home(reg), gpr));
     }
 
     /// Calls a host function whose arguments `prepare` sets up, and keeps the pins. The result is in `rax`.
     pub(super) fn call_host(&mut self, function: *const (), prepare: impl FnOnce(&mut Self)) {
-        let used = self.allocation.pins.iter().flatten().count();
+        let used = self.at.pins.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         // An even number keeps the stack aligned.
         let saved = &PINNED[3..3 + used.saturating_sub(3).next_multiple_of(2)];
         saved.iter().for_each(|&gpr| self.a.push(gpr));
