@@ -119,6 +119,15 @@ const KNOWN: &[KnownFault] = &[
         let both_trap = !our_float_trap(d).is_empty() && d.their_signal() == Some(Signal::Arithmetic);
         d.is("vf* xvf*") && both_trap && d.only_in(&[("fcsr0", 0x1f1f_0000), ("vr*", u64::MAX), ("xr*", u64::MAX)])
     }),
+    qemu("at a vector's trap qemu loses an earlier result that a later instruction replaces; traps are precise", |d| {
+        let written = |insn: &Insn| format!("r{}", Endian::Little.read(insn.bytes()) & 31);
+        let is_written_twice = |name: &str| {
+            let is_it = |insn: &&Insn| d.cpu().register(&written(insn)).is_some_and(|register| register.name == name);
+            d.insns().iter().filter(is_it).count() > 1 && d.theirs(name) == d.before(name)
+        };
+        let both_trap = !our_float_trap(d).is_empty() && d.same_ending() && d.same_memory();
+        d.is("vf* xvf*") && both_trap && d.registers().all(is_written_twice)
+    }),
 ];
 
 fn arguments(_: Cpu) -> Vec<String> {

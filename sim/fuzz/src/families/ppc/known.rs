@@ -1,7 +1,7 @@
 //! Where qemu and unicorn depart from the Power ISA.
 
 use isasim_core::float::Flags;
-use isasim_core::{Cause, Illegal, Trap};
+use isasim_core::{Cause, Illegal, Insn, Trap};
 
 use crate::OracleKind::{Qemu, Unicorn};
 use crate::{Disagreement, KnownFault, Signal};
@@ -23,6 +23,7 @@ pub const FI: u64 = 1 << 17;
 pub const FPRF: u64 = 31 << 12;
 const CLASS: u64 = 1 << 16;
 const VXCVI: u64 = 1 << 8;
+const XE: u64 = 8;
 const NI: u64 = 4;
 pub const RN: u64 = 3;
 
@@ -84,9 +85,13 @@ fn only_in_result(d: &Disagreement<'_>) -> bool {
     only_in_or_status(d, &[("v*", ALL), ("fpscr", FPRF | OX | UX | FX), ("cr", 9 << 24)])
 }
 
+fn word_of(d: &Disagreement<'_>, insn: &Insn) -> u64 {
+    d.cpu().port().endian().read(insn.bytes())
+}
+
 /// FC of the atomic memory operation that `patterns` match.
 fn function_code(d: &Disagreement<'_>, patterns: &str) -> Option<u64> {
-    d.find(patterns).map(|insn| d.cpu().port().endian().read(insn.bytes()) >> 11 & 31)
+    d.find(patterns).map(|insn| word_of(d, insn) >> 11 & 31)
 }
 
 fn both_trap_on_float(d: &Disagreement<'_>) -> bool {
@@ -147,6 +152,21 @@ pub const KNOWN: &[KnownFault] = &[
     qemu("the oracle's bcdus overflows when it shifts zero far left, though no digit is lost", |d| {
         d.is("bcdus") && d.ours("cr") & 0xf0 == 0x20 && only_in_or_status(d, &[("cr", 0x10)])
     }),
+    qemu("the oracle's bcdtrunc takes a length of 65535 for minus one; in the manual it is unsigned", |d| {
+        let length = |insn: &Insn| d.before(&format!("v{}", word_of(d, insn) >> 16 & 31)) >> 64 & 0xffff;
+        d.find("bcdtrunc").is_some_and(|insn| length(insn) == 0xffff)
+            && only_in_or_status(d, &[("v*", ALL), ("cr", 0xf0)])
+    }),
+    qemu("the oracle's bcdctn checks only the seven digits that it converts; the manual all 31", |d| {
+        d.is("bcdctn")
+            && d.ours("cr") & 0xf0 == 0x10
+            && d.theirs("cr") & 0x10 != 0
+            && only_in_or_status(d, &[("cr", 0xe0)])
+    }),
+    qemu("the oracle's bcdctsq loses the carry into the high doubleword when it adds the last digit", |d| {
+        let is_carry = |name| d.ours(name).abs_diff(d.theirs(name)) == 1 << 64;
+        d.is("bcdctsq") && d.registers().all(is_carry) && d.only_in(&[("v*", ALL)])
+    }),
     qemu("the oracle misses that a signed quotient of 2^63 or more overflows", |d| {
         d.is("divdeo*") && d.ours("xer") >> 30 & 1 != 0 && d.only_in(&[("xer", 0xc008_0000), ("cr", 1 << 28)])
     }),
@@ -163,7 +183,8 @@ pub const KNOWN: &[KnownFault] = &[
         matches!(function_code(d, "lwat ldat stwat stdat"), Some(24 | 25)) && is_misaligned(d)
     }),
     qemu("the oracle rounds a single-precision VSX result twice, through double precision", |d| {
-        let steps = |name| (d.ours(name) >> 93).abs_diff(d.theirs(name) >> 93);
+        let single = |register: u128| (f64::from_bits((register >> 64) as u64) as f32).to_bits();
+        let steps = |name| single(d.ours(name)).abs_diff(single(d.theirs(name)));
         d.is("xsaddsp xssubsp xsmulsp xsdivsp xssqrtsp xs*madd*sp xs*msub*sp xscv*xdsp")
             && d.registers().filter(|name| name.starts_with('v')).all(|name| steps(name) <= 1)
             && only_in_result(d)
@@ -205,6 +226,18 @@ pub const KNOWN: &[KnownFault] = &[
         let traps = matches!(d.our_trap(), Some(Trap::Float(flags)) if flags.contains(Flags::DIVIDE_BY_ZERO));
         d.is(ESTIMATES) && traps && d.their_signal().is_none()
     }),
+    qemu("the oracle's estimates trap on XE, as they raise the XX that they need not", |d| {
+        let was_raised = (d.theirs("fpscr") & !d.ours("fpscr")) as u64 & XX != 0;
+        let traps = d.our_trap().is_none() && d.their_signal() == Some(Signal::Arithmetic);
+        d.is(ESTIMATES) && d.before("fpscr") as u64 & XE != 0 && was_raised && traps
+    }),
+    qemu("the oracle's vector comparisons raise VXVC for a quiet NaN, but do not trap on VE as the manual does", |d| {
+        let traps = matches!(d.our_trap(), Some(Trap::Float(flags)) if flags.contains(Flags::INVALID));
+        d.is("xvcmpg*")
+            && traps
+            && d.their_signal().is_none()
+            && (d.ours("fpscr") & d.theirs("fpscr")) as u64 & VXVC != 0
+    }),
     qemu("the oracle fails a store conditional of another size than its load; the manual allows either outcome", |d| {
         let size = |patterns, at| d.find(patterns).map(|insn| d.cpu().text(insn).as_bytes()[at]);
         size("l*arx", 1).zip(size("st*cx", 2)).is_some_and(|(load, store)| load != store) && d.same_ending()
@@ -213,8 +246,9 @@ pub const KNOWN: &[KnownFault] = &[
     qemu("the oracle's mtfsb0 and mtfsb1 cannot reach NI", |d| excused(d, NO_NI)),
     qemu("the oracle keeps the reserved bits of XER and VSCR, as the manual allows", |d| {
         let (xer, vscr) = (bits_if(d.is("mtxer"), 0xffff_ffff_1ffc_0000), bits_if(d.is("mtvscr"), 0xfffe_fffe));
-        let copies = [("r*", bits_if(d.is("mfxer"), xer)), ("v*", bits_if(d.is("mfvscr"), vscr))];
-        xer | vscr != 0 && only_in_or_status(d, &[("xer", xer), ("vscr", vscr), copies[0], copies[1]])
+        let copies = ["r*", "ctr", "lr", "tar"].map(|name| (name, bits_if(d.is("mfxer"), xer)));
+        let others = [("xer", xer), ("vscr", vscr), ("v*", bits_if(d.is("mfvscr"), vscr))];
+        xer | vscr != 0 && only_in_or_status(d, &[&copies[..], &others].concat())
     }),
     qemu("the oracle's xsrqpi and xsrqpxp confuse the current mode's truncation with rounding down", |d| {
         d.is("xsrqpi xsrqpxp") && d.before("fpscr") & 1 != 0 && only_in_result(d)
