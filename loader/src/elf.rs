@@ -1,12 +1,14 @@
 //! The ELF container: which machine a file is for, and its tables of segments, sections and symbols.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use goblin::container::{Container, Ctx};
 use goblin::elf::header::*;
 use goblin::elf::section_header::{SHF_COMPRESSED, SHN_XINDEX, SHT_NOBITS};
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 use isasim_core::{Endian, Family, Port};
+use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 
 use crate::bytes::{number, slice, string};
 use crate::{LoadError, limit};
@@ -125,26 +127,66 @@ impl Section {
         slice(bytes, self.header.sh_offset, self.header.sh_size).filter(|_| self.header.sh_type != SHT_NOBITS)
     }
 
-    /// Its size once inflated and its stream, if it is compressed with zlib in either the gABI's way or GNU's older one.
-    fn compressed<'a>(&self, bytes: &'a [u8], port: Port) -> Option<(u64, &'a [u8])> {
-        const ELFCOMPRESS_ZLIB: u64 = 1;
+    /// Its stream, if it is compressed in either the gABI's way or GNU's older one.
+    fn compressed<'a>(&self, bytes: &'a [u8], port: Port) -> Option<Compressed<'a>> {
         let (data, word) = (self.data(bytes)?, port.word_size() as u64);
-        if self.has(SHF_COMPRESSED) {
-            number(data, 0, 4, port.endian()).filter(|&format| format == ELFCOMPRESS_ZLIB)?;
-            Some((number(data, word, word, port.endian())?, data.get(3 * port.word_size()..)?))
+        let (method, size, stream) = if self.has(SHF_COMPRESSED) {
+            let method = match number(data, 0, 4, port.endian())? {
+                1 => Method::Zlib,
+                2 => Method::Zstd,
+                _ => return None,
+            };
+            (method, number(data, word, word, port.endian())?, data.get(3 * port.word_size()..)?)
         } else if self.name.starts_with(".zdebug") && data.starts_with(b"ZLIB") {
-            Some((number(data, 4, 8, Endian::Big)?, data.get(12..)?))
+            (Method::Zlib, number(data, 4, 8, Endian::Big)?, data.get(12..)?)
         } else {
-            None
-        }
+            return None;
+        };
+        Some(Compressed { method, size: size.min(method.greatest_growth() * stream.len() as u64), stream })
     }
 
     /// The section's contents, inflated if need be.
     pub fn contents<'a>(&self, bytes: &'a [u8], port: Port) -> Option<Cow<'a, [u8]>> {
-        let Some((size, stream)) = self.compressed(bytes, port) else {
-            return self.data(bytes).filter(|_| !self.has(SHF_COMPRESSED)).map(Cow::Borrowed);
-        };
-        miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(stream, size.try_into().ok()?).ok().map(Cow::Owned)
+        match self.compressed(bytes, port) {
+            Some(compressed) => compressed.inflate().map(Cow::Owned),
+            None => self.data(bytes).filter(|_| !self.has(SHF_COMPRESSED)).map(Cow::Borrowed),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Method {
+    Zlib,
+    Zstd,
+}
+
+impl Method {
+    /// No stream grows by a larger factor, whatever a damaged header says.
+    fn greatest_growth(self) -> u64 {
+        match self {
+            Self::Zlib => 1032,
+            Self::Zstd => 1 << 15,
+        }
+    }
+}
+
+struct Compressed<'a> {
+    method: Method,
+    /// The most that it inflates to.
+    size: u64,
+    stream: &'a [u8],
+}
+
+impl Compressed<'_> {
+    fn inflate(&self) -> Option<Vec<u8>> {
+        match self.method {
+            Method::Zlib => decompress_to_vec_zlib_with_limit(self.stream, self.size.try_into().ok()?).ok(),
+            Method::Zstd => {
+                let mut contents = Vec::new();
+                zstd::Decoder::with_buffer(self.stream).ok()?.take(self.size).read_to_end(&mut contents).ok()?;
+                Some(contents)
+            }
+        }
     }
 }
 
@@ -164,9 +206,7 @@ pub(crate) fn sections(bytes: &[u8], port: Port, header: &Header) -> Result<Vec<
     let name = |header: &SectionHeader| string(names?, header.sh_name as u64).map(str::to_owned);
     let sections: Vec<_> =
         headers.into_iter().map(|header| Section { name: name(&header).unwrap_or_default(), header }).collect();
-    // No stream grows more than about a thousandfold, whatever a damaged header says.
-    let inflated = |(size, stream): (u64, &[u8])| size.min(1032 * stream.len() as u64);
-    let sizes = sections.iter().filter_map(|section| section.compressed(bytes, port)).map(inflated);
+    let sizes = sections.iter().filter_map(|section| Some(section.compressed(bytes, port)?.size));
     limit::check("its compressed sections, once inflated,", sizes.fold(0, u64::saturating_add))?;
     Ok(sections)
 }

@@ -131,9 +131,29 @@ fn a_limit_names_the_flag_that_lifts_it() {
     std::fs::File::create(folder.join("huge")).unwrap().set_len(3 << 30).unwrap();
     std::fs::write(folder.join("f.s"), ".globl f\nf: ret\n.section .debug_str\n.zero 1 << 20\n").unwrap();
     succeed(clang(Port::Arm64).current_dir(folder).args(["-c", "-gz=zlib", "f.s"]));
-    for line in ["call huge f", "compare huge huge f", "call --max-file-size 512K f.o f"] {
+    succeed(clang(Port::Arm64).current_dir(folder).args(["-c", "-gz=zstd", "f.s", "-o", "z.o"]));
+    let small = ["call --max-file-size 512K f.o f", "call --max-file-size 512K z.o f"];
+    for line in ["call huge f", "compare huge huge f"].into_iter().chain(small) {
         let (status, text) = run(folder, line.split(' '));
         assert!(status == 2 && text.contains("--max-file-size allows more"), "{line}: {text}");
     }
     assert_eq!(run(folder, "call --max-file-size 2M f.o f".split(' ')).0, 0);
+}
+
+#[test]
+fn compressed_dwarf_gives_lines() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    // A section is compressed only if that makes it smaller.
+    let sums = "  *p += 1;\n".repeat(200);
+    std::fs::write(folder.join("f.c"), format!("void f(volatile int *p) {{\n{sums}}}\n")).unwrap();
+    for port in [Port::Mips, Port::Arm64] {
+        for method in ["zlib", "zstd"] {
+            succeed(clang(port).current_dir(folder).args(["-c", "-O1", "-g", &format!("-gz={method}"), "f.c"]));
+            let headers = succeed(Command::new("llvm-readelf").current_dir(folder).args(["-S", "f.o"]));
+            assert!(headers.lines().any(|line| line.contains(" .debug_line ") && line.contains(" C ")), "{headers}");
+            let (status, text) = run(folder, ["disasm", "f.o", "f"]);
+            assert!(status == 0 && text.contains("f.c:201"), "{port} {method}: {text}");
+        }
+    }
 }
