@@ -1,24 +1,17 @@
 //! The commands in the manual's recipes.
 
 use std::path::Path;
-use std::process::Command;
 
-use isasim_tests::{isasim_path, root, succeed};
+use isasim_tests::{root, succeed};
 use serde_json::Value;
+
+use crate::shell;
 
 /// The fenced blocks of one language on a page.
 fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = std::fs::read_to_string(root().join("docs").join(page)).unwrap();
     let fenced = text.split("```").skip(1).step_by(2);
     fenced.filter_map(|block| Some(block.strip_prefix(language)?.to_owned())).collect()
-}
-
-/// A shell in `folder`, with the isasim under test on its path.
-fn shell(script: &str, folder: &Path) -> Command {
-    let path = format!("{}:{}", isasim_path().parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let mut command = Command::new("bash");
-    command.args(["-euc", script]).current_dir(folder).env("PATH", path);
-    command
 }
 
 fn write(folder: &Path, files: &[(&str, &str)]) {
