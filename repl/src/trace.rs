@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use isasim_core::Features;
 use isasim_traces::{EventKind, Listing, Place, Reader, Record, Scope, Site, Writer, compare};
@@ -194,7 +194,7 @@ impl Stats {
         let mut reader = open(&self.file)?;
         let cpu = isasim_decoders::cpu(reader.header().port, &reader.header().cpu)?;
         let ([mut mix, mut symbols, mut features], mut used) = (<[Tally; 3]>::default(), Features::empty());
-        let mut tally = |(site, count): (Rc<Site>, u64)| {
+        let mut tally = |(site, count): (Arc<Site>, u64)| {
             mix.add(site.text.split_whitespace().next().unwrap_or_default(), count);
             symbols.add(site.symbol.as_ref().map_or("?", |(name, _)| name), count);
             let needs = cpu.decode(site.pc, &site.bytes).map(|insn| cpu.isa().decoder.form(insn.form).needs);
@@ -202,7 +202,7 @@ impl Stats {
             cpu.describe(needs.unwrap_or_default()).for_each(|feature| features.add(feature.names[0], count));
         };
         // Counts gather here by address, and are tallied when another instruction wants their place.
-        let mut recent: Vec<Option<(Rc<Site>, u64)>> = vec![None; 1 << 16];
+        let mut recent: Vec<Option<(Arc<Site>, u64)>> = vec![None; 1 << 16];
         let [mut total, mut reads, mut writes, mut calls, mut signals, mut faults] = [0u64; 6];
         while let Some(record) = reader.read()? {
             match &mut recent[usize::from((record.site.pc ^ record.site.pc >> 16) as u16)] {

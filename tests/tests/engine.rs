@@ -103,6 +103,29 @@ fn a_branch_reads_its_operands_before_its_delay_slot_and_a_likely_one_annuls() {
 }
 
 #[test]
+fn two_shifts_are_a_rotation_only_if_they_make_one() {
+    const X: u64 = 0x8123_4567_f9ab_cdef;
+    let word = |value: u32| value as i32 as u64;
+    for (source, expected) in [
+        ("slli t0, a1, 9; srli t1, a1, 55; or a2, t0, t1", X.rotate_left(9)),
+        ("srliw t0, a1, 7; slliw a2, a1, 25; xor a2, t0, a2", word((X as u32).rotate_right(7))),
+        ("slliw t0, a1, 5; srliw t1, a1, 27; or a2, t1, t0", word((X as u32).rotate_left(5))),
+        ("slli t0, a1, 9; srli t1, a1, 54; or a2, t0, t1", X << 9 | X >> 54),
+        ("slli t0, a1, 9; srai t1, a1, 55; or a2, t0, t1", X << 9 | (X as i64 >> 55) as u64),
+        ("slli t0, a1, 9; srli a1, a1, 55; or a2, t0, a1", X.rotate_left(9)),
+        ("slli t0, a1, 9; not a1, a1; srli t1, a1, 55; or a2, t0, t1", X << 9 | !X >> 55),
+        ("slli t0, a1, 9; srli t1, a1, 55; li a1, 0; or a2, t0, t1", X.rotate_left(9)),
+        ("slliw t0, a1, 9; srli t1, a1, 23; or a2, t0, t1", word((X as u32) << 9) | X >> 23),
+        ("slli t0, a1, 0; srli t1, a1, 0; xor a2, t0, t1", 0),
+    ] {
+        for mut machine in machines(Port::Riscv64, &format!("{source}; ebreak")) {
+            machine.cpu().register("a1").unwrap().set(&mut machine.regs, X);
+            assert_eq!((machine.run(ENOUGH), get(&machine, "a2")), (BREAK, expected), "{source}");
+        }
+    }
+}
+
+#[test]
 fn a_store_changes_the_very_next_instruction() {
     // Each round raises the immediate of the `addi` that follows the store.
     let source = "auipc t0, 0; lw t1, 24(t0); lui t2, 0x100; li t3, 100

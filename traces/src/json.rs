@@ -1,7 +1,7 @@
 //! The format for scripts: JSON Lines.
 
 use std::io::{self, Write};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::Deserialize;
 
@@ -131,7 +131,7 @@ fn address(text: &str) -> io::Result<u64> {
 /// Reads a line into `record`, and says whether it is the last.
 pub(crate) fn parse_record(text: &[u8], record: &mut Record) -> io::Result<bool> {
     let line: Line = serde_json::from_slice(text).map_err(damaged)?;
-    record.site = Rc::new(Site {
+    record.site = Arc::new(Site {
         pc: address(&line.pc)?,
         bytes: hex::decode(line.bytes).map_err(damaged)?,
         text: line.text,

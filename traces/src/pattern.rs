@@ -1,7 +1,7 @@
 //! What stays the same from one execution of an instruction to the next.
 
 use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use isasim_core::Endian;
 
@@ -16,7 +16,7 @@ pub(crate) type Shape = [(Place, usize)];
 /// The values are, for each effect, its address unless it is on a register, and then its bytes, eight at a time: those
 /// of memory as numbers in the port's byte order, and those of a register from its low end.
 pub struct Pattern {
-    pub(crate) site: Rc<Site>,
+    pub(crate) site: Arc<Site>,
     pub(crate) shape: Box<Shape>,
     endian: Endian,
     values: usize,
@@ -53,7 +53,7 @@ pub(crate) fn fill(effects: &mut Effects, shape: &Shape, port: Endian, mut value
 
 impl Pattern {
     /// `effects` has each one's place and length in bytes: the accesses in order, and then the registers.
-    pub fn new(site: Rc<Site>, port: Endian, effects: impl IntoIterator<Item = (Place, usize)>) -> Self {
+    pub fn new(site: Arc<Site>, port: Endian, effects: impl IntoIterator<Item = (Place, usize)>) -> Self {
         let is_register = |place: &Place| matches!(place, Place::Register(_));
         let whole =
             |(place, len): (Place, usize)| (len.next_multiple_of(if is_register(&place) { 8 } else { 1 }), place);

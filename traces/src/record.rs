@@ -1,6 +1,6 @@
 //! What a trace holds, whatever its format.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use isasim_core::{Endian, Port};
 use serde::{Deserialize, Serialize};
@@ -44,7 +44,7 @@ impl Site {
 /// What an effect is on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {
-    Register(Rc<str>),
+    Register(Arc<str>),
     Read,
     Write,
 }
@@ -123,7 +123,7 @@ pub struct Record {
     pub number: u64,
     /// Threads are numbered from zero, in the order in which they first run.
     pub thread: u32,
-    pub site: Rc<Site>,
+    pub site: Arc<Site>,
     pub effects: Effects,
     /// What happened between it and the next instruction.
     pub events: Vec<Event>,

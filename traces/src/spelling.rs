@@ -1,7 +1,7 @@
 //! What the text and JSON formats share: numbers as digits, and the words for each site, worked out once.
 
 use std::io;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::Site;
 
@@ -33,20 +33,20 @@ pub(crate) fn push_decimal(out: &mut Vec<u8>, number: u64, width: usize) {
 type Parts = [Vec<u8>; 2];
 
 /// A direct-mapped cache of them.
-pub(crate) struct Spellings(Vec<(Rc<Site>, Parts)>);
+pub(crate) struct Spellings(Vec<(Arc<Site>, Parts)>);
 
 impl Spellings {
     const SIZE: usize = 1 << 14;
     /// Sites with longer texts all share one place, which bounds the memory.
     const LONGEST: usize = 1024;
 
-    pub fn of(&mut self, site: &Rc<Site>, spell: fn(&Site, &mut Parts) -> io::Result<()>) -> io::Result<&Parts> {
+    pub fn of(&mut self, site: &Arc<Site>, spell: fn(&Site, &mut Parts) -> io::Result<()>) -> io::Result<&Parts> {
         let is_long = |name: Option<&String>| name.is_some_and(|name| name.len() > Self::LONGEST);
         let texts = [Some(&site.text), site.symbol.as_ref().map(|named| &named.0), site.line.as_ref().map(|at| &at.0)];
         let is_short = site.bytes.len() <= Self::LONGEST && !texts.into_iter().any(is_long);
         let place = if is_short { (site.pc ^ site.pc >> 14) as usize % Self::SIZE } else { 0 };
         let (known, parts) = &mut self.0[place];
-        if !Rc::ptr_eq(known, site) {
+        if !Arc::ptr_eq(known, site) {
             parts.iter_mut().for_each(Vec::clear);
             *known = site.clone();
             spell(site, parts)?;

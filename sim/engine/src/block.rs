@@ -8,6 +8,7 @@ use isasim_core::{
 };
 
 use crate::forward::Origins;
+use crate::rotation::find_rotations;
 use crate::simplify::simplify;
 use crate::tape::{Item, Planner};
 use crate::{Memory, Screen};
@@ -125,6 +126,7 @@ impl BlockBuilder {
             }
         }
         self.origins.forward(&mut self.block.nodes);
+        find_rotations(&mut self.block.nodes);
         simplify(&mut self.block.nodes);
         memory.mark_code(self.block.code.clone());
         Some(&self.block)

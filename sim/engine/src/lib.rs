@@ -9,6 +9,7 @@ mod interpreter;
 mod machine;
 mod memory;
 mod observer;
+mod rotation;
 mod screen;
 mod simplify;
 mod stepper;

@@ -137,7 +137,7 @@ fn is_plain(lowered: &Lowered) -> bool {
     };
     let items = || ops.iter().filter_map(|op| access_of(op, 0));
     flows_plainly
-        && !ops.iter().any(|op| matches!(op, Op::Helper(_) | Op::If(_)))
+        && !ops.iter().any(|op| matches!(op, Op::Helper(_)))
         && !ops.iter().skip_while(|op| !commits(op)).skip(1).any(Op::may_trap)
         && (items().count() == 1 || !items().any(|(_, item)| matches!(item, Item::Partial(..))))
 }
@@ -162,7 +162,7 @@ impl Planner {
 
     /// The instruction's micro-ops with its items, unless it is for the stepper.
     pub fn weave(&mut self, insn: &Insn, lowered: &Lowered) -> Option<Vec<Action>> {
-        if !is_plain(lowered) {
+        if !is_plain(lowered) || !self.is_unconditional(&lowered.ops) {
             return None;
         }
         let known = self.by_address.get(&insn.pc).copied().filter(|&plan| self.plans[plan].insn == *insn);
@@ -179,6 +179,29 @@ impl Planner {
         }
         actions.extend(self.plans[plan].registers.iter().flat_map(|register| items_of(register)).map(Action::Tape));
         Some(actions)
+    }
+
+    /// Whether the micro-ops that may be skipped only write registers that others write too.
+    fn is_unconditional(&self, ops: &[Op]) -> bool {
+        let ([mut always, mut ever], mut depth) = ([SlotSet::default(); 2], 0);
+        for op in ops {
+            depth += i32::from(matches!(op, Op::If(_))) - i32::from(matches!(op, Op::EndIf));
+            if depth > 0 && (op.may_trap() || matches!(op, Op::Float { .. })) {
+                return false;
+            }
+            for slot in op.writes().into_iter().flat_map(|span| span.slots()) {
+                ever.insert(slot);
+                if depth == 0 {
+                    always.insert(slot);
+                }
+            }
+        }
+        let registers = |slots| {
+            let mut places = Vec::new();
+            self.index.find(slots, &mut places);
+            places
+        };
+        registers(&always) == registers(&ever)
     }
 
     /// Gives the index of the first.

@@ -25,6 +25,7 @@ mod threads;
 mod timers;
 mod vdso;
 
+pub use host::block_host_signals;
 pub use options::{ClockMode, Command, HostAccess, Options};
 pub use process::{Exit, Failure, Outcome, Process, Statistics, Until};
 pub use program::StartError;

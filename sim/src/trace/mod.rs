@@ -2,6 +2,8 @@
 
 mod choice;
 mod registers;
+mod relay;
+mod scribe;
 mod sites;
 #[cfg(test)]
 mod tests;
@@ -13,22 +15,25 @@ use isasim_core::op::Flow;
 use isasim_core::{Access, Insn, JumpKind, Regs, Trap};
 use isasim_engine::{Observer, Step, Tape};
 use isasim_linux::{Exit, Outcome, Process, Until};
-use isasim_traces::{Event, EventKind, Header, Layout, Pattern, Place, Record, Writer};
+use isasim_traces::{Effects, Event, EventKind, Header, Layout, Pattern, Place, Record, Writer};
 use rustc_hash::FxHashMap;
 
 use crate::Error;
 pub use choice::TraceFilter;
-use choice::{Candidate, Choice, return_address};
+use choice::{Candidate, return_address};
 use registers::RegisterMap;
+use relay::Relay;
+use scribe::{Note, Scribe};
 use sites::Sites;
 
 /// Writes the trace of one process.
 pub struct Tracer {
-    writer: Writer,
-    choice: Choice,
+    relay: Relay,
+    /// The names of the functions to record.
+    symbols: Vec<String>,
     sites: Sites,
-    /// One for each plan of the tapes of an edition.
-    patterns: Vec<(Pattern, Candidate)>,
+    /// How many plans of the tapes of an edition the scribe has been told of.
+    plans: usize,
     edition: u64,
     registers: RegisterMap,
     header: Header,
@@ -36,10 +41,6 @@ pub struct Tracer {
     origin: u64,
     thread: u32,
     threads: FxHashMap<i32, u32>,
-    /// The last instruction, which is held back for the events that follow it.
-    record: Record,
-    holding: bool,
-    recorded: u64,
     stop_at: Option<u64>,
     pause: Option<Pause>,
 }
@@ -69,19 +70,16 @@ impl Tracer {
         let writer = Writer::create(path, &header).map_err(Error::input)?;
         process.keep_notes(true);
         Ok(Self {
-            writer,
             sites: Sites::new(process, &filter.symbols),
-            choice: Choice { filter, calls: Vec::new() },
-            patterns: Vec::new(),
+            symbols: filter.symbols.clone(),
+            relay: Relay::new(Scribe::new(writer, filter)),
+            plans: 0,
             edition: 0,
             registers: RegisterMap::new(cpu),
             header,
             origin: process.instructions(),
             thread: 0,
             threads: [(process.current_thread(), 0)].into_iter().collect(),
-            record: Record::default(),
-            holding: false,
-            recorded: 0,
             stop_at: None,
             pause: None,
         })
@@ -158,11 +156,7 @@ impl Tracer {
 
     fn note(&mut self, kind: EventKind, (thread, text): (i32, &str)) {
         let thread = self.thread_number(thread);
-        let event = Event { kind, thread, text: text.into() };
-        // A fault that is reported to the caller comes again if it goes on to the guest's handler.
-        if self.holding && (kind != EventKind::Fault || self.record.events.last() != Some(&event)) {
-            self.record.events.push(event);
-        }
+        self.relay.push(Note::Event(Event { kind, thread, text: text.into() }), text.len() / 8);
     }
 
     /// Keeps up with a system call that has changed the program or the CPU's mode.
@@ -173,57 +167,50 @@ impl Tracer {
         }
         let is_replaced = process.note().1.starts_with("execve") && process.note().1.ends_with("= ?");
         if is_replaced {
-            self.choice.calls.clear();
+            self.relay.push(Note::ForgetCalls, 0);
         }
         if is_replaced || cpu != self.registers.cpu {
-            (self.registers, self.sites) = (RegisterMap::new(cpu), Sites::new(process, &self.choice.filter.symbols));
-            self.patterns.clear();
+            (self.registers, self.sites) = (RegisterMap::new(cpu), Sites::new(process, &self.symbols));
+            self.forget_plans();
         }
         Ok(())
     }
 
     /// Ends the trace, and says how many instructions it has.
-    pub fn finish(mut self, process: &mut Process) -> Result<u64, Error> {
+    pub fn finish(self, process: &mut Process) -> Result<u64, Error> {
         process.keep_notes(false);
-        self.release().and_then(|()| self.writer.finish()).map_err(Error::input)?;
-        Ok(self.recorded)
-    }
-
-    fn release(&mut self) -> Result<(), isasim_traces::Error> {
-        if std::mem::take(&mut self.holding) { self.writer.write(&self.record) } else { Ok(()) }
+        self.relay.finish().map_err(Error::input)
     }
 
     fn record(&mut self, step: &Step<'_>) -> Result<(), isasim_traces::Error> {
-        self.release()?;
-        // The call may never come back: it may wait for ever, or replace this process.
-        if step.trap == Some(Trap::Syscall) {
-            self.writer.flush()?;
-        }
         let (number, known) = (step.number - self.origin, self.sites.current());
         let call = step.transfer.filter(|transfer| transfer.kind == JumpKind::Call && transfer.target.is_some());
         let returns_to = call.map(|call| return_address(step.insn, call.delay));
         let candidate = Candidate { pc: step.insn.pc, chosen: known.chosen, returns_to };
-        self.holding = self.choice.takes(&candidate, number, self.thread);
-        if self.holding {
-            let record = &mut self.record;
-            (record.number, record.thread, record.site) = (number, self.thread, known.site.clone());
-            record.events.clear();
-            record.effects.clear();
-            for access in step.accesses() {
-                record.effects.push(place_of(access.access), access.address, access.bytes);
-            }
-            self.registers.record(step, &mut record.effects);
-            self.recorded += 1;
+        let (mut effects, mut bytes) = (Effects::default(), 0);
+        for access in step.accesses() {
+            effects.push(place_of(access.access), access.address, access.bytes);
+            bytes += access.bytes.len();
         }
-        Ok(())
+        self.registers.record(step, &mut effects);
+        let words = 6 * effects.iter().len() + bytes / 8;
+        let record = Record { number, thread: self.thread, site: known.site.clone(), effects, events: Vec::new() };
+        self.relay.push(Note::Step(record, candidate), words);
+        // A system call may never come back: it may wait for ever, or replace this process.
+        if step.trap == Some(Trap::Syscall) { self.relay.catch_up()?.flush() } else { self.relay.pass_on() }
+    }
+
+    fn forget_plans(&mut self) {
+        self.plans = 0;
+        self.relay.push(Note::ForgetPlans, 0);
     }
 
     /// Makes patterns of the tape's new plans.
     fn learn_plans(&mut self, process: &Process, tape: &Tape<'_>) {
         if std::mem::replace(&mut self.edition, tape.edition) != tape.edition {
-            self.patterns.clear();
+            self.forget_plans();
         }
-        for plan in &tape.plans[self.patterns.len()..] {
+        for plan in &tape.plans[std::mem::replace(&mut self.plans, tape.plans.len())..] {
             if !self.sites.select(&plan.insn) {
                 self.sites.learn(process, &plan.insn);
             }
@@ -235,30 +222,16 @@ impl Tracer {
             let accesses = plan.accesses.iter().map(|&(access, len)| (place_of(access), len));
             let registers = plan.registers.iter().map(|one| (Place::Register(one.name.as_str().into()), one.size()));
             let pattern = Pattern::new(known.site.clone(), self.header.port.endian(), accesses.chain(registers));
-            self.patterns.push((pattern, Candidate { pc: plan.insn.pc, chosen: known.chosen, returns_to }));
+            self.relay.push(Note::Plan(pattern, Candidate { pc: plan.insn.pc, chosen: known.chosen, returns_to }), 0);
         }
     }
 
     /// Records a tape whose plans are all known.
     fn play(&mut self, tape: &Tape<'_>) -> Result<(), isasim_traces::Error> {
-        self.release()?;
-        let (mut words, last) = (tape.words, tape.numbers.end - 1 - self.origin);
-        for number in tape.numbers.start - self.origin..last + 1 {
-            let (pattern, candidate) = &self.patterns[words[0] as usize];
-            let values;
-            (values, words) = words[1..].split_at(pattern.values());
-            if !self.choice.takes(candidate, number, self.thread) {
-                continue;
-            }
-            self.recorded += 1;
-            if number == last {
-                pattern.fill(&mut self.record, number, self.thread, values);
-                self.holding = true;
-            } else {
-                self.writer.write_pattern(number, self.thread, pattern, values)?;
-            }
-        }
-        Ok(())
+        let (numbers, len) = (tape.numbers.start - self.origin..tape.numbers.end - self.origin, tape.words.len());
+        self.relay.push(Note::Tape { numbers, thread: self.thread, len }, len);
+        self.relay.push_words(tape.words);
+        self.relay.pass_on()
     }
 
     fn go_on_unless(&mut self, pause: Option<Pause>) -> ControlFlow<()> {
@@ -293,7 +266,7 @@ impl Observer for Tracer {
     }
 
     fn taped(&mut self, tape: &Tape<'_>) -> ControlFlow<()> {
-        let is_known = (tape.edition, tape.plans.len()) == (self.edition, self.patterns.len());
+        let is_known = (tape.edition, tape.plans.len()) == (self.edition, self.plans);
         let pause = if is_known { self.play(tape).err().map(Pause::Failed) } else { Some(Pause::NewPlans) };
         self.go_on_unless(pause)
     }

@@ -1,6 +1,6 @@
 //! From the slots that an instruction wrote to the registers that a trace lists.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use isasim_core::Cpu;
 use isasim_engine::{RegisterIndex, Step};
@@ -9,7 +9,7 @@ use isasim_traces::{Effects, Place};
 pub(super) struct RegisterMap {
     pub cpu: Cpu,
     index: RegisterIndex,
-    names: Vec<Rc<str>>,
+    names: Vec<Arc<str>>,
     places: Vec<usize>,
     value: Vec<u8>,
 }

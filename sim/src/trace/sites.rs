@@ -1,6 +1,6 @@
 //! The text, symbol and source line of each instruction that a trace meets, worked out once.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use isasim_core::Insn;
 use isasim_linux::Process;
@@ -14,7 +14,7 @@ const MAX_KNOWN: usize = 1 << 18;
 const RECENT: usize = 1 << 15;
 
 pub(super) struct Known {
-    pub site: Rc<Site>,
+    pub site: Arc<Site>,
     /// Whether it lies in one of the functions to record.
     pub chosen: bool,
     insn: Insn,
@@ -88,6 +88,6 @@ impl Sites {
         }
         self.current = self.known.len();
         self.by_address.insert(pc, self.current);
-        self.known.push(Known { site: Rc::new(site), chosen, insn: *insn });
+        self.known.push(Known { site: Arc::new(site), chosen, insn: *insn });
     }
 }

@@ -1,7 +1,7 @@
 //! Bytes to records, in bounded memory whatever the bytes are.
 
 use std::io::{self, BufRead};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use isasim_core::Endian;
 
@@ -92,7 +92,7 @@ impl Decoder {
         let names = site.symbol.as_ref().map_or(0, |(name, _)| name.len())
             + site.line.as_ref().map_or(0, |(file, _)| file.len());
         self.hold(size_of::<Entry>() + size_of::<Site>() + site.bytes.len() + site.text.len() + names)?;
-        Ok(self.model.add_site(Rc::new(site)))
+        Ok(self.model.add_site(Arc::new(site)))
     }
 
     fn effect(&mut self, input: &mut impl BufRead) -> io::Result<(Place, usize)> {

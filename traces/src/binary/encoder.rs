@@ -1,6 +1,6 @@
 //! Records to bytes.
 
-use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use isasim_core::Endian;
@@ -129,8 +129,8 @@ impl Encoder {
         SITE
     }
 
-    fn push_site(&mut self, out: &mut Vec<u8>, site: &Rc<Site>) -> u8 {
-        let is_it = |entry: &Entry| Rc::ptr_eq(&entry.site, site) || entry.site == *site;
+    fn push_site(&mut self, out: &mut Vec<u8>, site: &Arc<Site>) -> u8 {
+        let is_it = |entry: &Entry| Arc::ptr_eq(&entry.site, site) || entry.site == *site;
         let holds = |index: &usize| self.model.entries.get(*index).is_some_and(is_it);
         let looked_up = || self.by_address.get(&site.pc).copied().filter(holds);
         if let Some(index) = Some(self.model.predicted()).filter(holds).or_else(looked_up) {

@@ -11,7 +11,7 @@ mod tests;
 mod values;
 mod wire;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use isasim_core::Endian;
 use rustc_hash::FxHashMap;
@@ -44,12 +44,12 @@ struct Model {
     number: u64,
     thread: u32,
     /// Each one's first stream.
-    registers: FxHashMap<Rc<str>, usize>,
+    registers: FxHashMap<Arc<str>, usize>,
     values: Values,
 }
 
 struct Entry {
-    site: Rc<Site>,
+    site: Arc<Site>,
     /// The site that came after it last time.
     next: usize,
     shape: Box<Shape>,
@@ -68,7 +68,7 @@ impl Model {
         (self.entries, self.current, self.registers) = Default::default();
     }
 
-    fn add_site(&mut self, site: Rc<Site>) -> usize {
+    fn add_site(&mut self, site: Arc<Site>) -> usize {
         self.entries.push(Entry { site, next: 0, shape: Box::default(), fields: Vec::new(), serial: 0 });
         self.entries.len() - 1
     }

@@ -1,6 +1,6 @@
 //! What is encoded is decoded, and values that follow a rule take next to nothing.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use isasim_core::Endian;
 
@@ -14,7 +14,11 @@ fn pattern(pc: u64, endian: Endian, effects: &[(&str, usize)]) -> Pattern {
         "write" => Place::Write,
         name => Place::Register(name.into()),
     };
-    Pattern::new(Rc::new(Site { pc, ..Site::default() }), endian, effects.iter().map(|&(name, len)| (place(name), len)))
+    Pattern::new(
+        Arc::new(Site { pc, ..Site::default() }),
+        endian,
+        effects.iter().map(|&(name, len)| (place(name), len)),
+    )
 }
 
 /// Encodes the executions, as patterns or as records by chance, checks what is decoded, and gives the size of each.

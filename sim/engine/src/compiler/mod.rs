@@ -16,7 +16,7 @@ use isasim_core::lanes::V128;
 use isasim_core::{Cpu, Regs};
 use region::Region;
 use runtime::{Handover, Runtime};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use x64::Routines;
 
 use crate::block::{Block, Exit};
@@ -72,6 +72,9 @@ pub(crate) struct Compiler {
     handovers: Vec<Handover>,
     /// For each page number, the entries of the regions that have bytes on it.
     by_page: FxHashMap<u64, Vec<u64>>,
+    /// The roots of the regions that are stretches of something longer. Other regions end there, so that a long loop
+    /// is compiled once, and not once from each place at which it was interrupted.
+    stretches: FxHashSet<u64>,
     margin: u64,
 }
 
@@ -88,7 +91,8 @@ impl Compiler {
             Links { indexes: FxHashMap::default(), constants: FxHashMap::default(), arena, unlinked: routines.leave };
         // An empty place in the table holds address zero, which only this one can be asked for.
         *links.jump(0) = [0, routines.leave];
-        Ok(Self { cpu, routines, links, handovers: Vec::new(), by_page: FxHashMap::default(), margin: 0 })
+        let (by_page, stretches) = Default::default();
+        Ok(Self { cpu, routines, links, handovers: Vec::new(), by_page, stretches, margin: 0 })
     }
 
     pub fn has_room(&self) -> bool {
@@ -101,8 +105,13 @@ impl Compiler {
     }
 
     /// Compiles the region around `root`, and gives the addresses at which it can be entered.
-    pub fn compile(&mut self, root: u64, block_at: impl FnMut(u64) -> Option<Block>) -> io::Result<Vec<u64>> {
-        let Some(region) = Region::discover(root, block_at) else { return Ok(Vec::new()) };
+    pub fn compile(&mut self, root: u64, mut block_at: impl FnMut(u64) -> Option<Block>) -> io::Result<Vec<u64>> {
+        self.stretches.remove(&root);
+        let new_block_at = |pc| if self.stretches.contains(&pc) { None } else { block_at(pc) };
+        let Some(region) = Region::discover(root, new_block_at) else { return Ok(Vec::new()) };
+        if region.is_stretch() {
+            self.stretches.insert(root);
+        }
         let (code, entries) = x64::generate(self.cpu, &region, &self.routines, &mut self.links, &mut self.handovers);
         self.links.arena.append(&code)?;
         self.margin = self.margin.max(region.longest_path().into());
@@ -119,7 +128,10 @@ impl Compiler {
     /// Cuts off the regions that have bytes on a page, and gives their entries.
     pub fn invalidate(&mut self, page: u64) -> Vec<u64> {
         let entries = self.by_page.remove(&page).unwrap_or_default();
-        entries.iter().for_each(|&pc| self.links.set(pc, self.routines.leave));
+        for &pc in &entries {
+            self.links.set(pc, self.routines.leave);
+            self.stretches.remove(&pc);
+        }
         entries
     }
 

@@ -64,6 +64,12 @@ impl Region {
         Some(region)
     }
 
+    /// Whether it is full, and has no loop.
+    pub fn is_stretch(&self) -> bool {
+        self.blocks.iter().map(|block| block.instructions).sum::<u32>() >= MAX_INSTRUCTIONS
+            && !self.is_loop_head.contains(&true)
+    }
+
     pub fn index_of(&self, pc: u64) -> Option<usize> {
         self.blocks.iter().position(|block| block.code.start == pc)
     }

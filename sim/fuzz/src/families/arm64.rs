@@ -72,9 +72,16 @@ fn adjust(draw: &mut Draw<'_>, insns: &[Insn], regs: &mut Regs) {
     }
 }
 
-/// The size of an exclusive access, as the bits that give it.
-fn exclusive_size(d: &Disagreement<'_>, patterns: &str) -> Option<u64> {
-    d.find(patterns).map(|insn| Endian::Little.read(insn.bytes()) & 0xc020_0000)
+/// Whether a store-exclusive has another size than the last load-exclusive before it.
+fn pairs_unlike_sizes(d: &Disagreement<'_>) -> bool {
+    let mut reserved = None;
+    d.insns().iter().any(|insn| {
+        let (text, size) = (d.cpu().text(insn), Endian::Little.read(insn.bytes()) & 0xc020_0000);
+        if text.starts_with("ldx") || text.starts_with("ldax") {
+            reserved = Some(size);
+        }
+        (text.starts_with("stx") || text.starts_with("stlx")) && reserved.is_some_and(|reserved| reserved != size)
+    })
 }
 
 /// Whether the case is one instruction, whose text is as `test` wants.
@@ -121,10 +128,7 @@ const KNOWN: &[KnownFault] = &[
     KnownFault {
         oracles: &[Qemu, Unicorn],
         rule: "the two sides end an exclusive pair of unlike sizes differently; the manual lets it pass or fail",
-        applies: |d| {
-            let sizes = exclusive_size(d, "ldx* ldax*").zip(exclusive_size(d, "stx* stlx*"));
-            d.same_ending() && sizes.is_some_and(|(load, store)| load != store)
-        },
+        applies: |d| d.same_ending() && pairs_unlike_sizes(d),
     },
     KnownFault {
         oracles: &[Unicorn],

@@ -8,7 +8,7 @@ mod log;
 mod process;
 
 pub use log::{HostFd, Position, Question};
-pub use process::{HostAction, exit, stop_by};
+pub use process::{HostAction, block_host_signals, exit, stop_by};
 
 use crate::abi::Bits;
 use crate::options::HostAccess;

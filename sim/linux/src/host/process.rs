@@ -38,6 +38,16 @@ fn change_mask(how: i32, set: SignalSet) -> SignalSet {
     SignalSet::from_host_bits(old)
 }
 
+/// Keeps signals from a helper thread, so that those meant for a guest reach it.
+pub fn block_host_signals() {
+    // SAFETY: zeros are a valid signal set. libc leaves out the signals that it needs in every thread.
+    unsafe {
+        let mut all = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &all, std::ptr::null_mut());
+    }
+}
+
 /// Takes the default action of `signal` at once: returns after a stop, and never after a fatal signal.
 fn suffer(signal: Signal) {
     swap_action(signal, Some(HostAction::Default));

@@ -181,7 +181,7 @@ impl Emitter<'_> {
             _ => {
                 if let Val::Imm(count) = b {
                     let right = if op == BinOp::Rotr { count } else { count.wrapping_neg() } % bits;
-                    let a = self.operand(a, size, RAX);
+                    let a = self.first_operand(a, size);
                     self.a.emit(
                         Sized(VEX_Rorx_r64_rm64_imm8, VEX_Rorx_r32_rm32_imm8).of(size),
                         &[target.sized(size), a, Imm(right as i32)],

@@ -121,6 +121,12 @@ impl Emitter<'_> {
         }
     }
 
+    /// The same for an operand that the very next host instruction reads, which may find it still in `rax`.
+    pub(super) fn first_operand(&mut self, val: Val, size: u8) -> Operand {
+        let is_at_hand = self.leftover_of(val).is_some_and(|leftover| leftover.in_rax);
+        if is_at_hand { RAX.sized(size) } else { self.operand(val, size, RAX) }
+    }
+
     /// The register that an operand is pinned to, or else `scratch` loaded with it. It must not be changed.
     pub(super) fn register(&mut self, val: Val, scratch: Gpr) -> Gpr {
         self.pinned(val).unwrap_or_else(|| {
@@ -221,8 +227,7 @@ impl Emitter<'_> {
                 self.a.emit(Sized(Test_rm64_r64, Test_rm32_r32).of(size), &[a, b.sized(size)]);
             }
             (false, Some(value)) => {
-                let is_at_hand = self.leftover_of(test.a).is_some_and(|leftover| leftover.in_rax);
-                let a = if is_at_hand { RAX.sized(size) } else { self.operand(test.a, size, RAX) };
+                let a = self.first_operand(test.a, size);
                 CMP.with_immediate(&mut self.a, size, a, value);
             }
             (false, None) => {

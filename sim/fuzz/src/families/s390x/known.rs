@@ -95,6 +95,20 @@ pub const KNOWN: &[KnownFault] = &[
     emulators("the oracle drops the source's leftmost character or byte; the manual converts them all", |d| {
         d.is("pka pku unpk") && d.same_ending() && d.registers().next().is_none()
     }),
+    emulators("the oracle never fetches a source of one character; the manual converts it", |d| {
+        field_of(d, "pka", "l2").or(field_of(d, "pku", "l2").map(|l2| l2 / 2)) == Some(0)
+            && we_fault(d)
+            && d.their_signal().is_none()
+    }),
+    emulators(
+        "the oracle lets a tiny result pass if it is exact; with underflow enabled, the manual traps on any",
+        |d| {
+            const EXACT_UNDERFLOW: u128 = 0x10;
+            matches!(d.our_trap(), Some(Trap::Float(_)))
+                && d.ours("fpc") >> 8 & 0xff == EXACT_UNDERFLOW
+                && d.their_signal().is_none()
+        },
+    ),
     emulators("the oracle takes the test character's size from the source; the manual takes it from the result", |d| {
         d.is("trot trto") && [d.ours("cc"), d.theirs("cc")].contains(&1) && d.before("r0") & 0xff00 != 0
     }),
@@ -141,7 +155,13 @@ pub const KNOWN: &[KnownFault] = &[
     }),
     emulators(
         "the oracle turns an overlong four-byte form into one UTF-16 unit; the manual always makes a pair",
-        |d| field_of(d, "cu12", "m3").is_some_and(|m3| m3 & 1 == 0) && !d.same_memory() && d.our_trap().is_none(),
+        |d| {
+            // Without room for a pair, the manual stores nothing.
+            let stores_alone = only_they_fault(d) && d.ours("cc") == 1;
+            field_of(d, "cu12", "m3").is_some_and(|m3| m3 & 1 == 0)
+                && (!d.same_memory() || stores_alone)
+                && d.our_trap().is_none()
+        },
     ),
     emulators(
         "the oracle's simulated overflow or underflow is inexact only if that is enabled; the manual reads the flag",
