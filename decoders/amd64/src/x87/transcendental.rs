@@ -79,8 +79,12 @@ pub fn angle(env: &mut Env, x: u128, y: u128) -> u128 {
         () if is_flat => quad::ZERO,
         () if across == up => PI.scaled(-2),
         () if across.is_less(up) => PI.scaled(-1) - atan(across / up),
-        // The quotient comes last, as it may underflow.
-        () if !left => return finish(env, Operation::Div, Quad::of(y), across / (up / across).atan_over_x()),
+        () if !left => {
+            // The quotient comes last, as it may underflow. Scaling keeps the divisor finite and normal.
+            let shift = if ONE.is_less(across) { -1 } else { 128 };
+            let divisor = across.scaled(shift) / (up / across).atan_over_x();
+            return finish(env, Operation::Div, Quad::of(y).scaled(shift), divisor);
+        }
         () => atan(up / across),
     };
     finish(env, Operation::Mul, if left { PI - first_quadrant } else { first_quadrant }, sign)

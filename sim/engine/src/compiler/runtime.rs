@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use isasim_core::lanes::{Kernel, V128};
 use isasim_core::op::{Op, Pure};
-use isasim_core::{Context, Cpu, Regs, Test};
+use isasim_core::{Context, Cpu, Reg, Regs, Test, Width};
 
 use super::allocation::{PinSet, Pins};
 use super::arena::Data;
@@ -17,6 +17,8 @@ use crate::bus::MemoryBus;
 pub(super) struct Handover {
     pub block: Rc<Block>,
     pub pins: Pins,
+    /// The slots that hold words without their sign extensions.
+    pub unextended: Box<[Reg]>,
     /// The earlier nodes that generated code has left to its ways out.
     pub deferred: Box<[u16]>,
     pub node: u16,
@@ -102,6 +104,7 @@ pub(super) extern "C" fn hand_over(runtime: *mut Runtime<'_>, index: usize) -> b
     pins()
         .filter(|(position, _)| handover.dirty >> position & 1 != 0)
         .for_each(|(position, reg)| regs[reg] = data.pins[position]);
+    handover.unextended.iter().for_each(|&reg| regs[reg] = Width::S32.extend(regs[reg]));
     let block_start = runtime.empty_at.wrapping_sub_signed(data.fuel + i64::from(handover.charged));
     let Some(site) = runtime.evaluate(regs, handover, block_start) else {
         pins().for_each(|(position, reg)| data.pins[position] = regs[reg]);

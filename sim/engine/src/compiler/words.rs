@@ -1,29 +1,34 @@
 //! Spares the sign extension of 32-bit results whose upper halves nothing sees.
 
 use isasim_core::op::{Bits, Op, Span};
-use isasim_core::{BinOp, Cond, Mem, SlotSet, Test, Val, Width};
+use isasim_core::{BinOp, Cond, Mem, Reg, SlotSet, Test, Val, Width};
 
 use super::liveness::reads;
 use crate::block::{Action, Node};
 
+/// The slots that a way out at a node must sign-extend, by the node's index.
+pub(super) type Unextended = Vec<(usize, Box<[Reg]>)>;
+
 /// Rewrites the micro-ops that will be emitted, one or none for each node. Wherever the block can be left, which is
-/// not at `sure` nodes, every slot has the value that it would have had.
-pub(super) fn spare_extensions(nodes: &[Node], sure: &[bool], emitted: &mut [Option<Op>]) {
+/// not at `sure` nodes, every slot has the value that it would have had, or else is listed.
+pub(super) fn spare_extensions(nodes: &[Node], sure: &[bool], emitted: &mut [Option<Op>]) -> Unextended {
     let extends = |op: &Op| match *op {
         Op::Binary { width, .. } | Op::AddWithCarry { width, .. } => width == Width::S32,
         _ => false,
     };
-    if emitted.iter().flatten().any(extends) {
-        narrow_tests(nodes, emitted);
-        drop_extensions(nodes, sure, emitted);
+    if !emitted.iter().flatten().any(extends) {
+        return Vec::new();
     }
+    let words = narrow_tests(nodes, emitted);
+    drop_extensions(nodes, sure, &words, emitted)
 }
 
-/// Two sign-extended words compare as their lower halves do.
-fn narrow_tests(nodes: &[Node], emitted: &mut [Option<Op>]) {
+/// Two sign-extended words compare as their lower halves do. Gives the slots that hold such words before each node.
+fn narrow_tests(nodes: &[Node], emitted: &mut [Option<Op>]) -> Vec<SlotSet> {
     use BinOp::*;
-    let mut words = SlotSet::default();
+    let (mut words, mut before) = (SlotSet::default(), Vec::with_capacity(nodes.len()));
     for (node, emitted) in nodes.iter().zip(emitted) {
+        before.push(words);
         let Action::Op(op) = &node.action else { continue };
         let is_word = |val| match val {
             Val::Reg(reg) => words.contains(reg),
@@ -48,6 +53,7 @@ fn narrow_tests(nodes: &[Node], emitted: &mut [Option<Op>]) {
             if gives_word { words.insert(slot) } else { words.remove(slot) }
         }
     }
+    before
 }
 
 /// Whether a micro-op reads only the lower halves of its operands, given whether only that of its result matters.
@@ -64,9 +70,9 @@ fn reads_words(op: &Op, gives_word: bool) -> bool {
     }
 }
 
-fn drop_extensions(nodes: &[Node], sure: &[bool], emitted: &mut [Option<Op>]) {
+fn drop_extensions(nodes: &[Node], sure: &[bool], words: &[SlotSet], emitted: &mut [Option<Op>]) -> Unextended {
     // The slots whose upper halves do not matter from here on.
-    let (mut halved, mut depth) = (SlotSet::default(), 0);
+    let (mut halved, mut unextended, mut depth) = (SlotSet::default(), Vec::new(), 0);
     for (index, (node, emitted)) in nodes.iter().zip(emitted).enumerate().rev() {
         let Action::Op(original) = &node.action else {
             if !matches!(node.action, Action::Checkpoint) {
@@ -83,13 +89,20 @@ fn drop_extensions(nodes: &[Node], sure: &[bool], emitted: &mut [Option<Op>]) {
             _ => {}
         }
         original.writes().into_iter().flat_map(Span::slots).for_each(|slot| halved.insert(slot));
-        match *emitted.as_ref().unwrap_or(original) {
-            ref op if depth > 0 || op.may_trap() && !sure[index] => halved = SlotSet::default(),
+        let op = emitted.as_ref().unwrap_or(original);
+        let (may_leave, is_access) = (op.may_trap() && !sure[index], matches!(op, Op::Load { .. } | Op::Store { .. }));
+        match *op {
+            _ if depth > 0 || may_leave && !is_access => halved = SlotSet::default(),
             Op::Store { mem: Mem { size: ..=4, .. }, address, .. } => {
                 address.base.reg().into_iter().for_each(|base| halved.remove(base));
             }
-            ref op if reads_words(op, gives_word) => {}
+            _ if reads_words(op, gives_word) => {}
             _ => reads(node, |slot| halved.remove(slot)),
         }
+        if may_leave {
+            halved.retain_all_in(&words[index]);
+            unextended.push((index, halved.iter().collect()));
+        }
     }
+    unextended
 }

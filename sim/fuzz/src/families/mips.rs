@@ -5,7 +5,7 @@ use isasim_core::op::Flow;
 use isasim_core::{Builder, Cause, Cpu, Endian, Insn, Port, Regs, Trap, Width};
 
 use crate::OracleKind::{self, Engines, Qemu, Unicorn};
-use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Mismatch, Profile};
+use crate::{Disagreement, Disassembler, Draw, KnownFault, KnownMismatch, Mismatch, Profile, Signal};
 
 pub static PROFILE: Profile = Profile {
     cpus,
@@ -225,6 +225,20 @@ fn loses_quiet_nan(d: &Disagreement<'_>) -> bool {
     })
 }
 
+/// A delay slot that is also its branch's target runs again. If it has widened a quiet NaN in place, the low word of the
+/// default NaN is then a signalling one.
+fn widens_a_quiet_nan_twice(d: &Disagreement<'_>) -> bool {
+    let [branch, slot] = d.insns() else { return false };
+    let is_nan = Format::Single.is_nan(d.before(&destination(d, slot)) & 0xffff_ffff);
+    let only_they_trap = d.is("cvt.d.s") && d.our_trap().is_none() && d.their_signal() == Some(Signal::Arithmetic);
+    is_branch(d.cpu(), branch)
+        && word(d.cpu(), branch.bytes()) & 0xffff == 0
+        && field(d.cpu(), slot.bytes(), 6) == field(d.cpu(), slot.bytes(), 11)
+        && is_nan
+        && (only_they_trap || result_differs(d, "cvt.d.s", ("fcsr", status(INVALID)), |_| true))
+        && d.theirs(&destination(d, slot)) as u64 == Policy::MIPS_LEGACY.default_nan(Format::Double) as u64
+}
+
 fn only_moves_the_sign(d: &Disagreement<'_>) -> bool {
     let Some(insn) = d.find("abs.* neg.*") else { return false };
     let (format, source) = (scalar_format(d, insn), d.before(&format!("f{}", field(d.cpu(), insn.bytes(), 11))));
@@ -251,15 +265,16 @@ fn msacsr_has(d: &Disagreement<'_>, bits: u64) -> bool {
 /// Whether each lane that differs is the least normal number in isasim, and zero in the oracle.
 fn flushes_before_rounding(d: &Disagreement<'_>) -> bool {
     let rounded_up = |insn: &Insn| {
-        let (name, format) = (destination(d, insn), if d.is("f*.d") { Format::Double } else { Format::Single });
+        let (name, format) = (destination(d, insn), scalar_format(d, insn));
         let lane =
             |value: u128, index: u32| format.abs(value >> (index * format.bits()) & ((format.sign_bit() << 1) - 1));
         let lanes = (0..128 / format.bits()).map(|index| (lane(d.ours(&name), index), lane(d.theirs(&name), index)));
         let differing: Vec<_> = lanes.filter(|(ours, theirs)| ours != theirs).collect();
         !differing.is_empty() && differing.iter().all(|lane| *lane == (format.pack(false, 1, 0), 0))
     };
-    let csr = ("msacsr", status(INEXACT | UNDERFLOW));
-    msacsr_has(d, FLUSH) && result_differs(d, "fmul.* fdiv.* fmadd.* fmsub.*", csr, rounded_up)
+    [("msacsr", "fmul.* fdiv.* fmadd.* fmsub.*"), ("fcsr", "cvt.s.d")].into_iter().any(|(csr, names)| {
+        d.before(csr) as u64 & FLUSH != 0 && result_differs(d, names, (csr, status(INEXACT | UNDERFLOW)), rounded_up)
+    })
 }
 
 const KNOWN: &[KnownFault] = &[
@@ -361,7 +376,7 @@ const KNOWN: &[KnownFault] = &[
     KnownFault {
         oracles: &[Qemu],
         rule: "qemu gives the default NaN for a quiet NaN operand; the manual passes the operand on when it can",
-        applies: loses_quiet_nan,
+        applies: |d| loses_quiet_nan(d) || widens_a_quiet_nan_twice(d),
     },
     KnownFault {
         oracles: &[Qemu, Unicorn],

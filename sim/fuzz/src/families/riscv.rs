@@ -212,6 +212,17 @@ const KNOWN: &[KnownFault] = &[
     },
     KnownFault {
         oracles: &[Qemu],
+        rule: "qemu traps on the element at vstart of a fault-only-first load; the V chapter traps on element zero alone",
+        applies: |d| {
+            d.is("vl*ff.v")
+                && d.before("vstart") != 0
+                && d.ours("vl") == d.before("vstart")
+                && d.our_trap().is_none()
+                && d.their_signal().is_some()
+        },
+    },
+    KnownFault {
+        oracles: &[Qemu],
         rule: "qemu goes on with the whole vector after a fault-only-first load trims it; the V chapter obeys vl",
         applies: |d| {
             d.find("vl*ff.v").is_some_and(|load| Some(load) != d.insns().last())

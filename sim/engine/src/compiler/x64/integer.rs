@@ -62,7 +62,7 @@ impl Emitter<'_> {
 
     pub(super) fn binary(&mut self, op: BinOp, width: Width, dst: Reg, a: Val, b: Val) {
         use BinOp::*;
-        let is_at_hand = |val| self.leftover_of(val).is_some_and(|leftover| leftover.in_rax);
+        let is_at_hand = |val| self.is_at_hand(val);
         let b_first = b == Val::Reg(dst) || is_at_hand(b) && (a != Val::Reg(dst) || self.pinned(a).is_none());
         let (a, b) = if op.commutes() && b_first && !is_at_hand(a) { (b, a) } else { (a, b) };
         let size = size_of(width);

@@ -52,6 +52,7 @@ fn check_start(offset: i32) -> i32 {
 pub(super) fn sure_nodes(nodes: &[Node], mut facts: Facts) -> Vec<bool> {
     // Facts are not followed through a conditional region.
     let mut is_lost = false;
+    let alignment_of = |mem: Mem| if mem.aligned { mem.size } else { 1 };
     let is_sure = |node: &Node| {
         let Action::Op(op) = &node.action else { return matches!(node.action, Action::Checkpoint) };
         let access = match *op {
@@ -60,25 +61,31 @@ pub(super) fn sure_nodes(nodes: &[Node], mut facts: Facts) -> Vec<bool> {
                 None
             }
             Op::Probe { access, size: size @ 1..=LARGEST_PROBE, alignment, address } if access != Access::Execute => {
-                Some((address, size.into(), access, alignment > 1))
+                Some((address, size.into(), access, alignment))
             }
-            Op::LoadPartial { address, .. } => Some((address, 1, Access::Read, false)),
-            Op::StorePartial { address, .. } => Some((address, 1, Access::Write, false)),
-            Op::Load { mem, address, .. } => Some((address, mem.size.into(), Access::Read, mem.aligned)),
-            Op::Store { mem, address, .. } => Some((address, mem.size.into(), Access::Write, mem.aligned)),
-            Op::LoadVector { size, address, .. } => Some((address, size.into(), Access::Read, false)),
-            Op::StoreVector { size, address, .. } => Some((address, size.into(), Access::Write, false)),
+            Op::LoadPartial { address, .. } => Some((address, 1, Access::Read, 1)),
+            Op::StorePartial { address, .. } => Some((address, 1, Access::Write, 1)),
+            Op::Load { mem, address, .. } => Some((address, mem.size.into(), Access::Read, alignment_of(mem))),
+            Op::Store { mem, address, .. } => Some((address, mem.size.into(), Access::Write, alignment_of(mem))),
+            Op::LoadVector { size, address, .. } => Some((address, size.into(), Access::Read, 1)),
+            Op::StoreVector { size, address, .. } => Some((address, size.into(), Access::Write, 1)),
             _ => None,
         };
         let mut is_covered = false;
-        if let Some((Address { base: Val::Reg(base), offset }, size, access, aligned)) = access
+        if let Some((Address { base: Val::Reg(base), offset }, size, access, alignment)) = access
             && is_displacement(offset)
         {
             is_covered = facts.covering(base, offset, size, access).is_some();
             if !is_covered {
                 facts.add_checked(base, check_start(offset as i32).into(), access, 0);
             }
-            is_covered &= !aligned;
+            let base_decides = offset % i64::from(alignment) == 0;
+            if alignment > 1 && !(base_decides && facts.is_aligned(base, alignment)) {
+                is_covered = false;
+                if base_decides {
+                    facts.add_aligned(base, alignment);
+                }
+            }
         }
         facts.pass(op);
         is_covered && !is_lost

@@ -35,7 +35,7 @@ use super::facts::Facts;
 use super::liveness::{dead_after, is_barrier};
 use super::region::Region;
 use super::runtime::Handover;
-use super::words::spare_extensions;
+use super::words::{Unextended, spare_extensions};
 use crate::block::Action;
 use crate::simplify::dead_writes;
 
@@ -133,6 +133,8 @@ struct Emitter<'a> {
     starts: Vec<Start>,
     /// For each block, its code for those who come from outside.
     entries: Vec<Option<u64>>,
+    /// For each block so far.
+    unextended: Vec<Unextended>,
     /// For each check of a page, the bytes past the checked address that rely on it.
     checks: Vec<std::ops::Range<u64>>,
     /// The ends of the open conditional regions, with the facts that hold if they are skipped.
@@ -171,6 +173,7 @@ pub(super) fn generate(
         uses: Uses::new(),
         starts,
         entries: vec![None; region.blocks.len()],
+        unextended: Vec::new(),
         checks: Vec::new(),
         conditionals: Vec::new(),
         stubs: Vec::new(),
@@ -198,7 +201,6 @@ fn emitted_ops(region: &Region, block: usize, sure: &[bool]) -> Vec<Option<Op>> 
         nodes.iter().map(|node| if let Action::Op(op) = &node.action { Some(op.clone()) } else { None }).collect();
     let deferred = region.deferrals[block].iter().map(|deferral| deferral.node);
     dead_writes(nodes, Some(sure)).into_iter().chain(deferred).for_each(|index| emitted[index] = None);
-    spare_extensions(nodes, sure, &mut emitted);
     emitted
 }
 
@@ -216,7 +218,8 @@ impl<'a> Emitter<'a> {
         }
         let (region, nodes) = (self.region, &self.region.blocks[block].nodes);
         let sure = memory::sure_nodes(nodes, self.facts.clone());
-        let (emitted, dead) = (emitted_ops(region, block, &sure), dead_after(nodes, &sure));
+        let (mut emitted, dead) = (emitted_ops(region, block, &sure), dead_after(nodes, &sure));
+        self.unextended.push(spare_extensions(nodes, &sure, &mut emitted));
         let nothing_dead = SlotSet::default();
         for (index, node) in nodes.iter().enumerate() {
             self.at.node = index;
@@ -338,10 +341,12 @@ impl<'a> Emitter<'a> {
     fn hand_over_by(&mut self, routine: u64, pins: Pins, resumes: bool) {
         let Position { block, node, dirty, charged, .. } = self.at;
         let deferred = self.deferred().map(|node| node as u16).collect();
+        let listed = self.unextended[block].iter().find(|(index, _)| *index == node);
+        let unextended = listed.map(|(_, slots)| slots.clone()).unwrap_or_default();
         let block = Rc::clone(&self.region.blocks[block]);
         self.a.constant(RAX, self.handovers.len() as u64);
         self.a.call(routine);
-        self.handovers.push(Handover { block, pins, deferred, node: node as u16, dirty, charged, resumes });
+        self.handovers.push(Handover { block, pins, unextended, deferred, node: node as u16, dirty, charged, resumes });
     }
 
     /// A stub that leaves the rest of the block to the evaluator.

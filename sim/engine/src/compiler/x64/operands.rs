@@ -123,8 +123,7 @@ impl Emitter<'_> {
 
     /// The same for an operand that the very next host instruction reads, which may find it still in `rax`.
     pub(super) fn first_operand(&mut self, val: Val, size: u8) -> Operand {
-        let is_at_hand = self.leftover_of(val).is_some_and(|leftover| leftover.in_rax);
-        if is_at_hand { RAX.sized(size) } else { self.operand(val, size, RAX) }
+        if self.is_at_hand(val) { RAX.sized(size) } else { self.operand(val, size, RAX) }
     }
 
     /// The register that an operand is pinned to, or else `scratch` loaded with it. It must not be changed.
@@ -140,7 +139,7 @@ impl Emitter<'_> {
         match (self.pinned(val), val) {
             (Some(src), _) if src == dst => {}
             (Some(src), _) => self.a.load(dst, src.q()),
-            (None, Val::Reg(_)) if self.leftover_of(val).is_some_and(|leftover| leftover.in_rax) => {
+            (None, Val::Reg(_)) if self.is_at_hand(val) => {
                 if dst != RAX {
                     self.a.load(dst, RAX.q());
                 }
@@ -172,6 +171,11 @@ impl Emitter<'_> {
         self.leftover.filter(|leftover| val == Val::Reg(leftover.result) && self.a.follows(leftover.end))
     }
 
+    /// Whether the last micro-op made `val`, and `rax` still has it.
+    pub(super) fn is_at_hand(&self, val: Val) -> bool {
+        self.leftover_of(val).is_some_and(|leftover| leftover.in_rax)
+    }
+
     /// Notes what else the micro-op that has just committed its result has left behind.
     pub(super) fn leave_behind(&mut self, extra: Extra) {
         self.leftover.iter_mut().for_each(|leftover| leftover.extra = extra);
@@ -200,7 +204,7 @@ impl Emitter<'_> {
                 alu.with_immediate(&mut self.a, size, dst.sized(size), value)
             }
             _ => {
-                let src = self.operand(src, size, RCX);
+                let src = if self.is_at_hand(src) { RAX.sized(size) } else { self.operand(src, size, RCX) };
                 self.a.emit(alu.register.of(size), &[dst.sized(size), src]);
             }
         }

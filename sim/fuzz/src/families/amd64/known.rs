@@ -47,13 +47,18 @@ fn mentions(d: &Disagreement<'_>, text: &str) -> bool {
     d.insns().iter().any(|insn| d.cpu().text(insn).contains(text))
 }
 
-/// Whether nothing differs but these bytes of an image that starts at a multiple of 16.
+/// Whether nothing differs but these bytes of an image.
 fn only_in_image(d: &Disagreement<'_>, fields: &[Range<usize>]) -> bool {
+    d.same_ending() && d.registers().next().is_none() && memory_only_in(d, fields)
+}
+
+/// The same of memory alone.
+fn memory_only_in(d: &Disagreement<'_>, fields: &[Range<usize>]) -> bool {
     let (ours, theirs) = (d.ours.data.page(), d.theirs.data.page());
     let differing: Vec<_> = (0..ours.len()).filter(|&at| ours[at] != theirs[at]).collect();
     let explains =
         |start: usize| differing.iter().all(|at| fields.iter().any(|field| field.contains(&at.wrapping_sub(start))));
-    d.same_ending() && d.registers().next().is_none() && (0..ours.len()).any(explains)
+    (0..ours.len()).any(explains)
 }
 
 /// The opcode and addresses of the last x87 instruction, and the upper half of MXCSR_MASK.
@@ -81,6 +86,13 @@ pub const FAULTS: &[KnownFault] = &[
     },
     KnownFault {
         oracles: &[Native, Qemu],
+        rule: "the oracle has XGETBV with ECX of 1; isasim's CPUID does not report it, so the manual makes it fault",
+        applies: |d| {
+            d.is("xgetbv") && d.ours("rcx") as u32 == 1 && d.our_trap().is_some() && d.their_signal().is_none()
+        },
+    },
+    KnownFault {
+        oracles: &[Native, Qemu],
         rule: "the oracle lets a SHA operand be misaligned; Intel's manual gives these exception type 4",
         applies: |d| d.is("sha1* sha256*") && is_misaligned(d),
     },
@@ -93,8 +105,22 @@ pub const FAULTS: &[KnownFault] = &[
         oracles: ALL,
         rule: "a later instruction reads the x87 opcode and addresses that isasim saved as zeros",
         applies: |d| {
-            d.find("fnstenv* fnsave*").is_some_and(|saving| saving != &d.insns()[d.insns().len() - 1])
-                && !d.same_memory()
+            let is_followed = |names| d.find(names).is_some_and(|saving| Some(saving) != d.insns().last());
+            !d.same_memory()
+                && (is_followed("fnstenv* fnsave*")
+                    || is_followed("fxsave* xsave*") && memory_only_in(d, SAVED_POINTERS_AND_MASK))
+        },
+    },
+    KnownFault {
+        oracles: &[Native],
+        rule: "this CPU's sine of the least normal number is tiny, and traps; the manual allows a unit in the last place",
+        applies: |d| {
+            const LEAST_NORMAL: u128 = 0x0001_8000_0000_0000_0000;
+            const UNDERFLOW_MASK: u128 = 1 << 4;
+            d.is("fsin fsincos")
+                && Format::Extended.abs(d.before("st0")) == LEAST_NORMAL
+                && d.before("fctrl") & UNDERFLOW_MASK == 0
+                && d.only_in(&[("st0", u64::MAX), ("st1", u64::MAX), ("fstat", 0x8290)])
         },
     },
     KnownFault {
