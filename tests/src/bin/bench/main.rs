@@ -16,7 +16,7 @@ struct Args {
     /// How much work each workload does
     #[arg(long, default_value_t = 1)]
     scale: u32,
-    /// The engines to time
+    /// The engines to time; `strict` is the default one under `--strict`
     #[arg(long, value_delimiter = ',', default_value = "auto,interp")]
     engines: Vec<String>,
     /// The workloads to time
@@ -43,7 +43,7 @@ const START_RUNS: u32 = 20;
 fn race(port: Port, engines: &[String], runs: u32, guest: &Path, folder: &Path, arguments: &[&str]) -> Vec<Sample> {
     let under_isasim = |engine: &String| {
         let mut command = isasim();
-        command.args(["run", "--engine", engine]);
+        command.arg("run").arg(if engine == "strict" { "--strict".into() } else { format!("--engine={engine}") });
         command
     };
     let mut commands: Vec<_> = std::iter::once(qemu(port)).chain(engines.iter().map(under_isasim)).collect();
