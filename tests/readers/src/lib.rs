@@ -70,8 +70,9 @@ pub fn trace(bytes: &[u8]) {
     std::fs::write(&given, file).expect("it is writable");
     let Ok(mut reader) = Reader::with_limit(&given, LIMIT) else { return };
     let (mut writer, mut count) = (Writer::create(&copy, reader.header()).expect("it is writable"), 0);
+    let mut listing = Listing::default();
     while let Ok(Some(record)) = reader.read() {
-        Listing::default().push(&mut Vec::new(), record).expect("memory is writable");
+        listing.push(&mut Vec::new(), record).expect("memory is writable");
         writer.write(record).expect("it is writable");
         count += 1;
     }
