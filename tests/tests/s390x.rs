@@ -162,6 +162,11 @@ fn floating_point_rules_beyond_ieee_754() {
     assert!(is_specification(run("max", "vfll %v1, %v2, 0, 0", "", "")));
     let trap = run("max", "ddbr %f0, %f2", "fpc=40000000 f0=3ff0000000000000", "fpc=40004000 f0=3ff0000000000000");
     assert!(matches!(trap, Trap::Float(_)));
+    // 1 + 2^-30 and 1 - 2^-30 both round to 1, so that the first is truncated and the second incremented.
+    for (source, fpc) in [("aebr %f0, %f2", "fpc=08000800"), ("sebr %f0, %f2", "fpc=08000c00")] {
+        let trap = run("max", source, "fpc=08000000 f0=3f80000000000000 f2=3080000000000000", fpc);
+        assert!(matches!(trap, Trap::Float(_)));
+    }
 }
 
 /// From SP 800-38A and 38B, FIPS 202, and the GCM specification's second test case.

@@ -149,12 +149,17 @@ impl<'a> Disagreement<'a> {
 
     /// Whether nothing differs but these bits of these registers. A name may have `*`; a mask holds for each 64 bits.
     pub fn only_in(&self, allowed: &[(&str, u64)]) -> bool {
+        self.same_ending() && self.same_memory() && self.registers_only_in(allowed)
+    }
+
+    /// The same, whatever the endings and the memory.
+    pub(crate) fn registers_only_in(&self, allowed: &[(&str, u64)]) -> bool {
         let is_allowed = |cell: &Cell| {
             let named = allowed.iter().filter(|(pattern, _)| matches(pattern, &cell.register.name));
             let mask = named.fold(0, |mask, (_, bits)| mask | bits);
             self.difference(cell).chunks(8).all(|bits| Endian::Little.read(bits) & !mask == 0)
         };
-        self.same_ending() && self.same_memory() && self.differing().all(is_allowed)
+        self.differing().all(is_allowed)
     }
 
     /// Whether the two in fact agree.

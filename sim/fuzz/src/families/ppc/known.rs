@@ -98,6 +98,10 @@ fn both_trap_on_float(d: &Disagreement<'_>) -> bool {
     matches!(d.our_trap(), Some(Trap::Float(_))) && d.same_ending()
 }
 
+fn crosses_into_missing_page(d: &Disagreement<'_>) -> bool {
+    matches!(d.our_trap(), Some(Trap::Memory(fault)) if fault.address % 4096 == 0) && d.same_ending()
+}
+
 fn is_misaligned(d: &Disagreement<'_>) -> bool {
     matches!(d.our_trap(), Some(Trap::Memory(fault)) if fault.cause == Cause::Misaligned)
 }
@@ -196,9 +200,8 @@ pub const KNOWN: &[KnownFault] = &[
         d.is("vmaddfp vnmsubfp") && only_in_or_status(d, &[("v*", 0x0080_0000_0080_0000)])
     }),
     qemu("the oracle does part of an access that crosses into a missing page, as the manual allows", |d| {
-        let crosses = matches!(d.our_trap(), Some(Trap::Memory(fault)) if fault.address % 4096 == 0);
         let wide = "lfdp* stfdp* lq stq plq pstq lxv* stxv* plxv* pstxv* lmw stmw lsw* stsw*";
-        crosses && d.is(wide) && d.same_ending()
+        crosses_into_missing_page(d) && d.is(wide)
     }),
     qemu("the oracle's fcmpo sets FPRF's class bit for a NaN; comparisons set only FPCC", |d| {
         excused(d, COMPARE_CLASS)
@@ -306,7 +309,13 @@ pub const KNOWN: &[KnownFault] = &[
         d.is("bcdadd bcdsub") && d.ours("cr") & 0xf0 == 0x20 && d.only_in(&[("v*", 15), ("cr", 0xf0)])
     }),
     unicorn("the harness cannot set unicorn's FI", |d| {
-        d.before("fpscr") as u64 & FI != 0 && d.only_in(&[("fpscr", FI)])
+        // Unicorn may have kept the first bytes of a store too.
+        let stores_part = d.is("st*") && crosses_into_missing_page(d);
+        let allowed = [("fpscr", FI)];
+        d.before("fpscr") as u64 & FI != 0 && (d.only_in(&allowed) || stores_part && d.registers_only_in(&allowed))
+    }),
+    unicorn("unicorn's mtfsb0 of FX clears DRN too; the manual alters one bit", |d| {
+        d.find("mtfsb0").is_some_and(|insn| word_of(d, insn) >> 21 & 31 == 0) && d.only_in(&[("fpscr", DRN | FI)])
     }),
     unicorn("unicorn goes on after a fault in these, and after an enabled floating-point exception", |d| {
         match d.our_trap() {

@@ -167,6 +167,11 @@ pub const KNOWN: &[KnownFault] = &[
         "the oracle's simulated overflow or underflow is inexact only if that is enabled; the manual reads the flag",
         |d| d.is("sfasr lfas") && d.only_in(&[("fpc", 0x0800)]),
     ),
+    emulators("the oracle's DXC calls every inexact result truncated; the manual has a code for incremented", |d| {
+        matches!(d.our_trap(), Some(Trap::Float(_)))
+            && d.ours("fpc") & 0x0c00 == 0x0c00
+            && d.only_in(&[("fpc", 0x0400)])
+    }),
     emulators(
         "the oracle's code is stale when STORE ON CONDITION faults; the manual keeps the one that it tested",
         |d| d.insns().len() > 1 && d.is("stoc stocg stocfh") && we_fault(d) && d.only_in(&[("cc", 3)]),
