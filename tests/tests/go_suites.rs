@@ -32,12 +32,14 @@ struct Setup {
     /// A Go variable that picks the instruction level, with its value.
     level: Option<(&'static str, &'static str)>,
     cpu: &'static str,
+    /// The guest's `GODEBUG`.
+    debug: &'static str,
     engine: &'static str,
 }
 
 impl Setup {
     fn new(port: Port) -> Self {
-        Self { port, level: None, cpu: "max", engine: "auto" }
+        Self { port, level: None, cpu: "max", debug: "", engine: "auto" }
     }
 
     fn command(self) -> Command {
@@ -48,7 +50,8 @@ impl Setup {
             Some(_) => " --strict",
             None => "",
         };
-        let runner = format!("'{}' run --cpu {} --engine {}{strict}", isasim_path().display(), self.cpu, self.engine);
+        let (Self { cpu, debug, engine, .. }, isasim) = (self, isasim_path());
+        let runner = format!("env GODEBUG={debug} '{}' run --cpu {cpu} --engine {engine}{strict}", isasim.display());
         command.envs(self.level).args(["test", "-short", "-count=1", "-vet=off", "-exec", &runner]);
         command
     }
@@ -97,7 +100,8 @@ impl Setup {
             Family::Ppc => {
                 vec![cpu("power8"), level("GOPPC64", "power9", "power9"), level("GOPPC64", "power10", "power10")]
             }
-            Family::S390x => vec![cpu("z13"), cpu("max,-vx")],
+            // Go refuses to start on a CPU without the vector facility, but can be told to leave it alone.
+            Family::S390x => vec![cpu("z13"), Self { debug: "cpu.vx=off,cpu.vxe=off", ..self }],
             Family::Arm64 => vec![cpu("v8.0")],
             Family::Amd64 => vec![cpu("v1"), level("GOAMD64", "v3", "v3")],
         }
