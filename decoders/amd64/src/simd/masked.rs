@@ -2,7 +2,6 @@
 
 use iced_x86::{Instruction, Mnemonic};
 use isasim_core::lanes::Lane::{self, B, D, W};
-use isasim_core::lanes::V128;
 use isasim_core::{Access, Builder, Context, Mem, Val, Vector};
 
 use super::shapes::{half, register, write};
@@ -75,7 +74,8 @@ fn store_bytes(b: &mut Builder, i: &Instruction) {
     store(b, address, B, B.count(), register(i, 1), register(i, 2));
 }
 
-/// The mask loses each element as it is loaded, so that the instruction can go on after a fault.
+/// The mask is first reduced to its signs, and loses each element as it is loaded, so that the instruction can go on
+/// after a fault.
 fn gather(b: &mut Builder, i: &Instruction, index_lane: Lane, lane: Lane) {
     let (dst, mask, indices) = (register(i, 0), register(i, 2), crate::registers::xmm(i.memory_index().number()));
     let count = (bytes(i, 0) / lane.bytes()).min(i.memory_index().size() / index_lane.bytes());
@@ -83,6 +83,10 @@ fn gather(b: &mut Builder, i: &Instruction, index_lane: Lane, lane: Lane) {
     let (scale, wrap) =
         (i64::from(i.memory_index_scale()), if has_short_address(i) { u32::MAX.into() } else { u64::MAX });
     b.helper(move |cx| {
+        for index in 0..2 * lane.count() {
+            let is_picked = index < count && get(cx, mask, lane, index) < 0;
+            set(cx, mask, lane, index, if is_picked { u64::MAX } else { 0 });
+        }
         for index in 0..count {
             if get(cx, mask, lane, index) < 0 {
                 let offset = cx.get(base).wrapping_add_signed(get(cx, indices, index_lane, index).wrapping_mul(scale));
@@ -92,7 +96,6 @@ fn gather(b: &mut Builder, i: &Instruction, index_lane: Lane, lane: Lane) {
             set(cx, mask, lane, index, 0);
         }
         (count..2 * lane.count()).for_each(|index| set(cx, dst, lane, index, 0));
-        [mask, mask.next()].into_iter().for_each(|part| cx.set_vector(part, V128::ZERO));
         Ok(())
     });
 }
