@@ -52,13 +52,47 @@ fn only_in_image(d: &Disagreement<'_>, fields: &[Range<usize>]) -> bool {
     d.same_ending() && d.registers().next().is_none() && memory_only_in(d, fields)
 }
 
-/// The same of memory alone.
+/// The same of memory alone, which has an image for each instruction that saves one.
 fn memory_only_in(d: &Disagreement<'_>, fields: &[Range<usize>]) -> bool {
+    fn lie_in(places: &[usize], fields: &[Range<usize>], images: usize) -> bool {
+        let Some(first) = places.first() else { return true };
+        let explains = |offset: usize| {
+            let is_outside = |at: &usize| !fields.iter().any(|field| field.contains(&(at - first + offset)));
+            lie_in(&places.iter().copied().filter(is_outside).collect::<Vec<_>>(), fields, images - 1)
+        };
+        images > 0 && fields.iter().cloned().flatten().any(explains)
+    }
     let (ours, theirs) = (d.ours.data.page(), d.theirs.data.page());
     let differing: Vec<_> = (0..ours.len()).filter(|&at| ours[at] != theirs[at]).collect();
-    let explains =
-        |start: usize| differing.iter().all(|at| fields.iter().any(|field| field.contains(&at.wrapping_sub(start))));
-    (0..ours.len()).any(explains)
+    let texts = d.insns().iter().map(|insn| d.cpu().text(insn));
+    lie_in(&differing, fields, texts.filter(|text| text.contains("save") || text.contains("stenv")).count())
+}
+
+/// Whether a gather's registers differ only outside the elements of its destination and the signs of its mask.
+fn gather_differs_only_in_unused_bits(d: &Disagreement<'_>) -> Option<bool> {
+    let text = d.cpu().text(d.find("*gather*")?);
+    let (mnemonic, _) = text.split_once(' ')?;
+    let operands = text.split('%').filter(|operand| operand.get(1..3) == Some("mm"));
+    let operands: Vec<_> = operands.filter_map(|operand| operand.split([',', ')']).next()).collect();
+    let &[mask, indices, destination] = &operands[..] else { return None };
+    let size = |name: &str| if name.starts_with('y') { 32 } else { 16 };
+    let width = if mnemonic.ends_with('q') || mnemonic.ends_with("pd") { 8 } else { 4 };
+    let count = (size(destination) / width).min(size(indices) / if mnemonic.contains("gatherq") { 8 } else { 4 });
+    let is_unused = |name: &str| {
+        let Some(cell) = d.layout.cell(name).filter(|_| name.starts_with("ymm")) else { return false };
+        let [ours, theirs] = [d.ours, d.theirs].map(|outcome| d.layout.value(&outcome.state, cell));
+        let mut elements = ours.chunks(width).zip(theirs.chunks(width)).take(count);
+        if name[1..] == mask[1..] {
+            elements.all(|(ours, theirs)| (ours[width - 1] ^ theirs[width - 1]) & 0x80 == 0)
+        } else {
+            name[1..] == destination[1..] && elements.all(|(ours, theirs)| ours == theirs)
+        }
+    };
+    Some(d.same_ending() && d.same_memory() && d.registers().all(is_unused))
+}
+
+fn store_faults(d: &Disagreement<'_>) -> bool {
+    matches!(d.our_trap(), Some(Trap::Memory(fault)) if fault.access == Access::Write)
 }
 
 /// The opcode and addresses of the last x87 instruction, and the upper half of MXCSR_MASK.
@@ -129,7 +163,7 @@ pub const FAULTS: &[KnownFault] = &[
         applies: |d| {
             let stores =
                 matches!(d.our_trap(), Some(Trap::Memory(_))) && d.same_ending() && d.registers().next().is_none();
-            stores && d.is("enter* fxsave* xsave* fnsave* fnstenv*")
+            stores && d.is("enter* fxsave* xsave* fnsave* fnstenv* fstpt fbstp")
         },
     },
     KnownFault {
@@ -142,13 +176,52 @@ pub const FAULTS: &[KnownFault] = &[
     },
     KnownFault {
         oracles: ALL,
-        rule: "a 16-bit MOVSXD reads four bytes on AMD, and two on Intel",
+        rule: "the oracle reads four bytes for a 16-bit MOVSXD; Intel's manual reads two",
         applies: |d| d.is("movsxd*r16,*") && d.our_trap().is_none() && d.their_signal().is_some(),
     },
     KnownFault {
         oracles: &[Native],
         rule: "isasim stops at the first element with an unmasked exception; processors add the other elements' flags",
         applies: |d| matches!(d.our_trap(), Some(Trap::Float(_))) && d.only_in(&[("mxcsr", EXCEPTIONS)]),
+    },
+    KnownFault {
+        oracles: &[Native, Qemu],
+        rule: "after a gather's fault, the oracle departs from the manual's steps in bits that neither hold nor pick an element",
+        applies: |d| d.our_trap().is_some() && gather_differs_only_in_unused_bits(d) == Some(true),
+    },
+    KnownFault {
+        oracles: &[Native],
+        rule: "this CPU gives another of a dot product's NaNs; the manual leaves the choice to the processor",
+        applies: |d| d.is("*dpps *dppd") && d.only_in(&[("*mm*", u64::MAX)]) && differs_only_in_nans(d),
+    },
+    KnownFault {
+        oracles: &[Native],
+        rule: "this CPU zero-extends the 32-bit registers of REP MOVS or STOS before the first element; the manual does not",
+        applies: |d| {
+            let did_nothing = d.ours("rcx") == d.before("rcx");
+            d.is("movs* stos*")
+                && mentions(d, "rep")
+                && mentions(d, "(%edi)")
+                && did_nothing
+                && d.only_in(&[("rcx", !0 << 32), ("rsi", !0 << 32), ("rdi", !0 << 32)])
+                && d.registers().all(|name| d.theirs(name) >> 32 == 0)
+        },
+    },
+    KnownFault {
+        oracles: &[Native],
+        rule: "this CPU finds an x87 store's unmasked exception before its page fault; the manual leaves the order open",
+        applies: |d| {
+            d.is("fst* fist* fbstp")
+                && store_faults(d)
+                && d.theirs("fstat") & ERROR_SUMMARY != 0
+                && d.same_memory()
+                && d.registers().eq(["fstat"])
+        },
+    },
+    KnownFault {
+        oracles: &[Native],
+        rule: "this CPU keeps the flags of a VCVTPS2PH whose store faults; in the manual a fault changes nothing",
+        applies: |d| d.is("vcvtps2ph") && store_faults(d) && d.only_in(&[("mxcsr", EXCEPTIONS)]),
     },
     // The rest are faults of the emulators, where processors agree with the manual.
     KnownFault {
@@ -227,8 +300,7 @@ pub const FAULTS: &[KnownFault] = &[
         oracles: EMULATORS,
         rule: "the oracle stores a part of a vector or of an x87 operand that faults",
         applies: |d| {
-            let faults = matches!(d.our_trap(), Some(Trap::Memory(fault)) if fault.access == Access::Write);
-            faults
+            store_faults(d)
                 && d.is("*mov* vextract* vcvtps2ph f*")
                 && d.same_ending()
                 && d.registers().all(|name| name == "mxcsr" || name == "fstat")
