@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use isasim_core::float::Format;
-use isasim_core::{Access, Cause, Trap};
+use isasim_core::{Access, Cause, Endian, Trap};
 
 use crate::OracleKind::{self, Native, Qemu, Unicorn};
 use crate::{Disagreement, KnownFault, Signal};
@@ -13,6 +13,7 @@ const EMULATORS: &[OracleKind] = &[Qemu, Unicorn];
 
 const STATUS_FLAGS: u64 = 0x8d5;
 const EXCEPTIONS: u64 = 0x3f;
+const UNDERFLOW_MASK: u128 = 1 << 4;
 const ERROR_SUMMARY: u128 = 1 << 7;
 const C2: u128 = 1 << 10;
 /// SF and IE.
@@ -150,7 +151,6 @@ pub const FAULTS: &[KnownFault] = &[
         rule: "this CPU's sine of the least normal number is tiny, and traps; the manual allows a unit in the last place",
         applies: |d| {
             const LEAST_NORMAL: u128 = 0x0001_8000_0000_0000_0000;
-            const UNDERFLOW_MASK: u128 = 1 << 4;
             d.is("fsin fsincos")
                 && Format::Extended.abs(d.before("st0")) == LEAST_NORMAL
                 && d.before("fctrl") & UNDERFLOW_MASK == 0
@@ -222,6 +222,37 @@ pub const FAULTS: &[KnownFault] = &[
         oracles: &[Native],
         rule: "this CPU keeps the flags of a VCVTPS2PH whose store faults; in the manual a fault changes nothing",
         applies: |d| d.is("vcvtps2ph") && store_faults(d) && d.only_in(&[("mxcsr", EXCEPTIONS)]),
+    },
+    KnownFault {
+        oracles: &[Native],
+        rule: "this CPU passes a denormal unchanged through FSCALE or FPREM; the manual's unmasked underflow takes any tiny result",
+        applies: |d| {
+            d.is("fscale fprem*")
+                && Format::Extended.is_subnormal(d.before("st0"))
+                && d.theirs("st0") == d.before("st0")
+                && d.before("fctrl") & UNDERFLOW_MASK == 0
+                && d.only_in(&[("st0", u64::MAX), ("fstat", 0x8090)])
+        },
+    },
+    KnownFault {
+        oracles: &[Native],
+        rule: "this CPU has state components beyond AVX, and XRSTOR's header names them; without them the manual faults",
+        applies: |d| {
+            let names_more = |header: &[u8]| (8..1 << 19).contains(&Endian::Little.read(&header[..8]));
+            d.is("xrstor*")
+                && matches!(d.our_trap(), Some(Trap::Architectural { .. }))
+                && d.their_signal().is_none()
+                && d.case.data.page().chunks(64).any(names_more)
+        },
+    },
+    KnownFault {
+        oracles: &[Native],
+        rule: "this CPU loads the x87's state before XRSTOR faults; in the manual a fault changes nothing",
+        applies: |d| {
+            d.is("xrstor*")
+                && d.our_trap().is_some()
+                && d.only_in(&[("st*", u64::MAX), ("fctrl", 0xffff), ("fstat", 0xffff), ("ftw", 0xff)])
+        },
     },
     // The rest are faults of the emulators, where processors agree with the manual.
     KnownFault {
