@@ -144,6 +144,15 @@ pub fn full() -> bool {
     std::env::var_os("ISASIM_FULL").is_some()
 }
 
+/// The options of a strict run of a correct Go program. They leave out the true finding in Go's poller, which has a test
+/// of its own.
+pub fn strict_options(port: Port) -> &'static [&'static str] {
+    match port {
+        Port::Riscv64 => &["--strict", "--suppress", "misaligned:runtime.netpoll"],
+        _ => &["--strict"],
+    }
+}
+
 /// The root of the Go distribution.
 pub fn goroot() -> PathBuf {
     succeed(Command::new("go").args(["env", "GOROOT"])).trim().into()

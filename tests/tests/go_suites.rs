@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use isasim_core::{Family, Port};
-use isasim_tests::{full, go, goroot, isasim_path, output, ports};
+use isasim_tests::{full, go, goroot, isasim_path, output, ports, strict_options};
 
 const PACKAGES: &[&str] = &[
     "bytes",
@@ -44,14 +44,9 @@ impl Setup {
 
     fn command(self) -> Command {
         let mut command = go(self.port);
-        // The true finding in Go's poller has a test of its own.
-        let strict = match std::env::var_os("ISASIM_STRICT") {
-            Some(_) if self.port == Port::Riscv64 => " --strict --suppress misaligned:runtime.netpoll",
-            Some(_) => " --strict",
-            None => "",
-        };
+        let strict = std::env::var_os("ISASIM_STRICT").map(|_| strict_options(self.port).join(" ")).unwrap_or_default();
         let (Self { cpu, debug, engine, .. }, isasim) = (self, isasim_path());
-        let runner = format!("env GODEBUG={debug} '{}' run --cpu {cpu} --engine {engine}{strict}", isasim.display());
+        let runner = format!("env GODEBUG={debug} '{}' run --cpu {cpu} --engine {engine} {strict}", isasim.display());
         command.envs(self.level).args(["test", "-short", "-count=1", "-vet=off", "-exec", &runner]);
         command
     }

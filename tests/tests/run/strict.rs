@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use isasim_core::{Family, Port};
 use isasim_loader::Image;
-use isasim_tests::{build, build_go, clang, full, gcc, output, ports, root};
+use isasim_tests::{build, build_go, clang, full, gcc, output, ports, root, strict_options};
 
 use crate::{build_old_go, ending, instructions, run};
 
@@ -123,24 +123,34 @@ fn correct_programs_run_as_they_do_without_it() {
                 assert!(result.status.success(), "{port} {argument}: {errors}");
                 (result.stdout, instructions(&errors))
             };
-            assert_eq!(outcome(&["--strict"]), outcome(&[]), "{port} {argument}");
+            assert_eq!(outcome(strict_options(port)), outcome(&[]), "{port} {argument}");
         }
     }
 }
 
 #[test]
 fn past_bugs_of_go_are_caught() {
+    // Each is the kind of a finding, and a function in its backtrace.
     // A comparison of records used wider loads than their alignment allows.
-    let mut bugs = vec![("1.22.3", Port::Riscv64, "equal", "misaligned", "type:.eq.main.record")];
+    const EQUALITY: (&str, &str) = ("misaligned", "type:.eq.main.record");
+    // Prologues saved the link register below the stack pointer, and only there.
+    const PROLOGUE: (&str, &str) = ("below-stack", "runtime.mallocgc");
+    // A copy by words aligned its source alone.
+    const COPY: (&str, &str) = ("misaligned", "runtime.memmove");
+    let mut programs = vec![("1.22.3", Port::Riscv64, "equal", vec![EQUALITY])];
     if full() {
-        // Prologues saved the link register below the stack pointer, and only there.
-        let ports = [Port::Mips64, Port::Riscv64, Port::S390x];
-        bugs.extend(ports.map(|port| ("1.18.5", port, "race", "below-stack", "runtime.mallocgc")));
+        programs.extend([Port::Mips64, Port::S390x].map(|port| ("1.18.5", port, "race", vec![PROLOGUE])));
+        programs.push(("1.18.5", Port::Riscv64, "race", vec![PROLOGUE, COPY]));
     }
-    for (release, port, name, kind, function) in bugs {
+    for (release, port, name, bugs) in programs {
         let (status, errors) = ending(&mut run(&["--strict"], build_old_go(release, port, name)));
-        assert!(status == Some(125) && errors.contains(function), "{port}: {errors}");
-        assert!(kinds(&errors).iter().all(|&found| found == kind), "{port}: {errors}");
+        assert_eq!(status, Some(125), "{port}: {errors}");
+        for (kind, function) in &bugs {
+            let mut reports = errors.split("isasim: ");
+            let is_found = reports.any(|report| report.starts_with(kind) && report.contains(function));
+            assert!(is_found, "{port} {function}: {errors}");
+        }
+        assert!(kinds(&errors).iter().all(|found| bugs.iter().any(|(kind, _)| kind == found)), "{port}: {errors}");
         assert_eq!(ending(&mut run(&["--strict"], build_go(port, &format!("go/{name}")))).0, Some(0), "{port}");
     }
 }
