@@ -188,7 +188,9 @@ fn tapes_give_the_trace_that_the_evaluator_does() {
                 let options = format!("--clock virtual --max-insns {limit} --trace {name}.trace{beside}");
                 let line = format!("run {options} {} {workload}", guest.display());
                 let ending = output(isasim().current_dir(&folder.0).args(line.split(' ')));
-                assert!(String::from_utf8_lossy(&ending.stderr).contains("--max-insns"), "{line}: {ending:?}");
+                // With hash instructions, a workload can end within the limit.
+                let is_cut = String::from_utf8_lossy(&ending.stderr).contains("--max-insns");
+                assert!(is_cut || ending.status.success(), "{line}: {ending:?}");
             }
             folder.isasim(0, "trace diff --exact taped.trace stepped.trace");
         }
